@@ -1,12 +1,21 @@
 // Validation and the canonical form of a Problem.
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 
 #include "hone/v1/problem.pb.h"
 
 namespace hone {
+
+// Limits that the kernels' index arithmetic relies on. The first also bounds a convolution's
+// padded extents, its output pixels over the whole batch, and its depth.
+inline constexpr int64_t kMaxExtent = int64_t{1} << 30;
+inline constexpr int64_t kMaxTensorBytes = int64_t{1} << 40;
+inline constexpr int kMaxEpilogueSteps = 16;
+// No kernel gains from a greater promise.
+inline constexpr int kFullAlignmentBytes = 16;
 
 class InvalidProblem : public std::invalid_argument {
  public:
