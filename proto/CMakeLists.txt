@@ -16,3 +16,5 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 hone_library(proto SOURCES ${sources} ${messages} LINK protobuf::libprotobuf fmt::fmt
              OpenSSL::Crypto)
 target_include_directories(hone_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
+
+add_subdirectory(rpc)
