@@ -1,0 +1,18 @@
+// Kinds of device, as people name them.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "hone/v1/device.pb.h"
+
+namespace hone::db {
+
+// "NVIDIA H100 80GB HBM3 (sm_90, 132 CUs)", or "cpu:sm_90 (...)" for the emulator.
+std::string device_name(const v1::Device& device);
+
+// Whether `name` is the device's name, its architecture with or without features, or part of its
+// product name. The emulator answers only to its name, "cpu" and "cpu:ARCH", never for a GPU.
+bool answers_to(const v1::Device& device, std::string_view name);
+
+}  // namespace hone::db

@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "db/blobs.h"
+#include "db/codec.h"
+#include "db/neighbours.h"
+#include "db/sqlite.h"
+#include "db/store.h"
+
+namespace hone::db {
+namespace {
+
+// Further than this, a winner says less about a shape than the cost model does.
+constexpr double kFarthestNeighbour = 6;
+
+template <typename Message>
+Message parsed(std::string_view wire) {
+  Message message;
+  if (!message.ParseFromArray(wire.data(), static_cast<int>(wire.size()))) {
+    throw Error(Error::Cause::damaged, "the database is damaged: a record is unreadable");
+  }
+  return message;
+}
+
+}  // namespace
+
+v1::Record Entry::record() const { return parsed<v1::Record>(wire); }
+
+std::optional<Entry> Reader::find(const Key& key, Parts parts) {
+  Query row = sql().query(
+      "SELECT summary, checksum, code_id, source_id, candidates_id, family, family_revision, "
+      "kernels_digest, compiler, effort, cut_short, pinned FROM records WHERE key = ?",
+      Bytes{key});
+  if (!row.step()) return std::nullopt;
+  Entry entry{.origin = {std::string(row.bytes(5)), static_cast<int>(row.integer(6)),
+                         std::string(row.bytes(7)), std::string(row.bytes(8))},
+              .effort = static_cast<v1::Effort>(row.integer(9)),
+              .cut_short = row.integer(10) != 0,
+              .pinned = row.integer(11) != 0};
+
+  // Serialised messages merge by concatenation.
+  const std::string_view summary = row.bytes(0);
+  entry.wire.reserve(key.size() + summary.size());
+  entry.wire.append(key).append(summary);
+  if (checksum(entry.wire) != row.integer(1)) {
+    sql().fail(Error::Cause::damaged, "a record does not match its checksum");
+  }
+  if (parts.code_object || parts.source) {
+    v1::Record large;
+    if (parts.code_object) large.mutable_plan()->set_code_object(read_blob(sql(), row.integer(2)));
+    if (parts.source) large.mutable_plan()->set_source(read_blob(sql(), row.integer(3)));
+    large.AppendToString(&entry.wire);
+  }
+  if (parts.candidates) entry.wire += read_blob(sql(), row.integer(4));
+  return entry;
+}
+
+std::optional<std::string> Reader::blob(const std::string& digest) {
+  const int64_t id = sql().integer("SELECT id FROM blobs WHERE digest = ?", digest);
+  if (id == 0) return std::nullopt;
+  return read_blob(sql(), id);
+}
+
+void Reader::for_each(Parts parts,
+                      const std::function<bool(const Key&, const v1::Record&)>& visit) {
+  // One query a step, so that no cursor is open while `visit` writes.
+  const auto key_after = [&](const Key& key) {
+    Query row =
+        sql().query("SELECT key FROM records WHERE key > ? ORDER BY key LIMIT 1", Bytes{key});
+    return row.step() ? Key(row.bytes(0)) : Key();
+  };
+  Key previous;
+  for (Key key = key_after({}); !key.empty(); key = key_after(key)) {
+    const auto entry = find(key, parts);
+    if (!entry || key <= previous) sql().fail(Error::Cause::damaged, "its keys are out of order");
+    if (!visit(key, entry->record())) return;
+    previous = key;
+  }
+}
+
+std::vector<DeviceCount> Reader::devices() {
+  std::vector<DeviceCount> kinds;
+  Query row = sql().query("SELECT device, records FROM devices WHERE records > 0 ORDER BY device");
+  while (row.step()) kinds.push_back({parsed<v1::Device>(row.bytes(0)), row.integer(1)});
+  return kinds;
+}
+
+std::vector<v1::Candidate> Reader::neighbours(const Key& key, size_t most) {
+  const auto wanted = parsed<v1::Record>(key);
+  std::vector<std::pair<double, Key>> near;
+  Query row = sql().query(
+      "SELECT * FROM (SELECT key FROM records WHERE kin = ?1 AND size >= ?2 ORDER BY size LIMIT 64)"
+      " UNION ALL SELECT * FROM"
+      " (SELECT key FROM records WHERE kin = ?1 AND size < ?2 ORDER BY size DESC LIMIT 64)",
+      kin_of(wanted), size_of(wanted.problem()));
+  while (row.step()) {
+    const double apart = distance(wanted.problem(), parsed<v1::Record>(row.bytes(0)).problem());
+    if (apart <= kFarthestNeighbour)
+      near.emplace_back(row.bytes(0) == key ? -1 : apart, row.bytes(0));
+  }
+  std::sort(near.begin(), near.end());
+
+  std::vector<v1::Candidate> winners;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (size_t i = 0; i < near.size() && winners.size() < most; ++i) {
+    const auto entry = find(near[i].second);
+    if (!entry || entry->effort == v1::BEST_GUESS) continue;
+    v1::Candidate winner = entry->record().winner();
+    if (seen.emplace(winner.family(), winner.config()).second) winners.push_back(std::move(winner));
+  }
+  return winners;
+}
+
+std::vector<v1::Problem> Reader::misses(const v1::Device& device, v1::TimingMode mode,
+                                        size_t most) {
+  std::vector<v1::Problem> problems;
+  Query row = sql().query("SELECT key, min(lookups, 2147483647) FROM misses ORDER BY 2 DESC, 1");
+  while (problems.size() < most && row.step()) {
+    v1::Problem problem = parsed<v1::Record>(row.bytes(0)).problem();
+    if (key_of(problem, device, mode) != row.bytes(0)) continue;
+    problem.set_count(static_cast<int>(row.integer(1)));
+    problems.push_back(std::move(problem));
+  }
+  return problems;
+}
+
+}  // namespace hone::db

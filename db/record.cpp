@@ -1,0 +1,70 @@
+#include "db/record.h"
+
+#include <cmath>
+#include <stdexcept>
+#include <tuple>
+
+#include "proto/digest.h"
+#include "proto/problem.h"
+
+namespace hone::db {
+namespace {
+
+auto merit(const v1::Record& record, const Judge& judge) {
+  const Standing standing = judge(origin_of(record));
+  return std::tuple(record.pinned(), standing != Standing::withdrawn,
+                    record.effort() != v1::BEST_GUESS, !record.cut_short(), standing,
+                    record.effort(), -record.winner().timing().time_us(),
+                    record.provenance().tuned_at_unix_seconds());
+}
+
+std::string tie_breaker(v1::Record record) {
+  record.clear_candidates();
+  record.mutable_plan()->clear_source();
+  record.mutable_plan()->clear_code_object();
+  return record.SerializeAsString();
+}
+
+void insist(bool holds, const char* otherwise) {
+  if (!holds) throw std::invalid_argument(otherwise);
+}
+
+}  // namespace
+
+Key key_of(const v1::Problem& problem, const v1::Device& device, v1::TimingMode mode) {
+  // Reused, which saves every lookup most of the allocations.
+  thread_local v1::Record key;
+  *key.mutable_problem() = problem;
+  *key.mutable_device() = device;
+  key.set_timing_mode(mode == v1::TIMING_MODE_UNSPECIFIED ? v1::COLD_WEIGHTS : mode);
+  return key.SerializeAsString();
+}
+
+Key key_of(const v1::Record& record) {
+  return key_of(record.problem(), record.device(), record.timing_mode());
+}
+
+Origin origin_of(const v1::Record& record) {
+  const v1::Provenance& made = record.provenance();
+  return {record.winner().family(), made.family_revision(), made.kernels_digest(), made.compiler()};
+}
+
+bool better(const v1::Record& a, const v1::Record& b, const Judge& judge) {
+  const auto order = merit(a, judge) <=> merit(b, judge);
+  return std::is_eq(order) ? tie_breaker(a) > tie_breaker(b) : std::is_gt(order);
+}
+
+void validate(const v1::Record& record) {
+  insist(canonical(record.problem()).SerializeAsString() == record.problem().SerializeAsString(),
+         "the problem is not in canonical form");
+  insist(record.device().vendor() != v1::Device::VENDOR_UNSPECIFIED, "the record names no device");
+  insist(std::isfinite(record.winner().timing().time_us()), "the winner's time is not a number");
+  const v1::Plan& plan = record.plan();
+  if (plan.launches().empty()) return;
+  insist(!plan.code_object().empty(), "the record has no code object, so it could never launch");
+  insist(digest(plan.code_object()) == plan.code_digest(),
+         "the code object does not match its digest");
+  insist(digest(plan.source()) == plan.source_digest(), "the source does not match its digest");
+}
+
+}  // namespace hone::db

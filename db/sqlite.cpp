@@ -1,0 +1,143 @@
+#include "db/sqlite.h"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include <system_error>
+#include <utility>
+
+namespace hone::db {
+namespace {
+
+// Long enough to sit out another process's import of a very large export.
+constexpr int kLockTimeoutMs = 120'000;
+
+// Reading a write-ahead log takes an index file beside it. On a read-only volume none can be made,
+// but then there is no writer either, unless its log is already there.
+bool is_frozen(const std::filesystem::path& file) {
+  return access(file.parent_path().c_str(), W_OK) != 0 &&
+         access((file.string() + "-wal").c_str(), F_OK) != 0;
+}
+
+// Always a URI, so that no file's name is mistaken for one.
+std::string file_uri(const std::filesystem::path& file, Connection::Mode mode) {
+  const auto full = std::filesystem::weakly_canonical(std::filesystem::absolute(file));
+  std::string uri = "file:";
+  for (const char c : full.native()) {
+    uri += c == '%' || c == '?' || c == '#' ? fmt::format("%{:02X}", int{c}) : std::string(1, c);
+  }
+  return mode == Connection::Mode::read && is_frozen(full) ? uri + "?immutable=1" : uri;
+}
+
+const char* never_null(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
+
+}  // namespace
+
+void Query::Reset::operator()(sqlite3_stmt* statement) const { sqlite3_reset(statement); }
+
+bool Query::step() {
+  const int code = sqlite3_step(statement_.get());
+  connection_->check(code);
+  return code == SQLITE_ROW;
+}
+
+int64_t Query::integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }
+
+std::string_view Query::bytes(int column) const {
+  const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
+  return {data, static_cast<size_t>(sqlite3_column_bytes(statement_.get(), column))};
+}
+
+void Query::bind(int64_t value) {
+  connection_->check(sqlite3_bind_int64(statement_.get(), ++bound_, value));
+}
+
+void Query::bind(std::string_view text) {
+  connection_->check(sqlite3_bind_text64(statement_.get(), ++bound_, never_null(text), text.size(),
+                                         SQLITE_STATIC, SQLITE_UTF8));
+}
+
+void Query::bind(Bytes bytes) {
+  connection_->check(sqlite3_bind_blob64(statement_.get(), ++bound_, never_null(bytes.data),
+                                         bytes.data.size(), SQLITE_STATIC));
+}
+
+void Connection::Close::operator()(sqlite3* handle) const { sqlite3_close(handle); }
+
+void Connection::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+
+Connection::Connection(std::filesystem::path file, Mode mode) : file_(std::move(file)) {
+  int flags = SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+  flags |= mode == Mode::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
+  if (mode == Mode::create) flags |= SQLITE_OPEN_CREATE;
+  sqlite3* handle = nullptr;
+  const int code = sqlite3_open_v2(file_uri(file_, mode).c_str(), &handle, flags, nullptr);
+  handle_.reset(handle);
+  check(code);
+  if (mode != Mode::read && sqlite3_db_readonly(handle, "main") == 1) check(SQLITE_READONLY);
+  sqlite3_busy_timeout(handle, kLockTimeoutMs);
+}
+
+void Connection::run_script(const std::string& sql) {
+  check(sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+void Connection::use_write_ahead_log() {
+  // This one statement does not wait for locks, and two processes may create a file together.
+  constexpr int kPauseMs = 10;
+  int code = SQLITE_BUSY;
+  for (int waited = 0; code == SQLITE_BUSY && waited < kLockTimeoutMs; waited += kPauseMs) {
+    if (waited > 0) sqlite3_sleep(kPauseMs);
+    code = sqlite3_exec(handle_.get(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
+  }
+  check(code);
+}
+
+void Connection::roll_back() noexcept {
+  if (sqlite3_get_autocommit(handle_.get()) == 0) {
+    sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+  }
+}
+
+void Connection::fail(Error::Cause cause, std::string_view reason) const {
+  const char* verdict = cause == Error::Cause::damaged ? "the database is damaged: " : "";
+  throw Error(cause, fmt::format("{}: {}{}", file_.string(), verdict, reason));
+}
+
+sqlite3_stmt* Connection::prepared(const char* sql) {
+  auto& slot = statements_[sql];
+  if (!slot) {
+    sqlite3_stmt* statement = nullptr;
+    check(sqlite3_prepare_v2(handle_.get(), sql, -1, &statement, nullptr));
+    slot.reset(statement);
+  }
+  return slot.get();
+}
+
+void Connection::check(int code) const {
+  if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return;
+  const std::string message = sqlite3_errmsg(handle_.get());
+  const int os_error = sqlite3_system_errno(handle_.get());
+  const int detail = sqlite3_extended_errcode(handle_.get());
+  if (code == SQLITE_FULL || detail == SQLITE_IOERR_WRITE || detail == SQLITE_IOERR_SHMSIZE) {
+    fail(Error::Cause::full, "cannot write: the disk is full, over quota or failing");
+  }
+  switch (code) {
+    case SQLITE_CORRUPT:
+      fail(Error::Cause::damaged, message);
+    case SQLITE_NOTADB:
+      fail(Error::Cause::unusable, "not a database, or its header is damaged");
+    case SQLITE_READONLY:
+      fail(Error::Cause::unusable, "the database or its folder is read-only");
+    case SQLITE_BUSY:
+      fail(Error::Cause::unusable, "another process keeps the database locked");
+    case SQLITE_CANTOPEN:
+      fail(Error::Cause::unusable,
+           "cannot open the database: " + std::generic_category().message(os_error));
+    default:
+      fail(Error::Cause::unusable, message);
+  }
+}
+
+}  // namespace hone::db

@@ -1,0 +1,129 @@
+#include "db/store.h"
+
+#include <fmt/core.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <system_error>
+#include <utility>
+
+#include "db/schema.h"
+#include "db/sqlite.h"
+
+namespace hone::db {
+
+// Opens connections as they are needed, up to a limit that bounds the memory of their caches.
+class ConnectionPool {
+ public:
+  ConnectionPool(int limit, std::function<std::unique_ptr<Connection>()> open)
+      : open_(std::move(open)), unopened_(limit - 1) {
+    idle_.push_back(open_());
+  }
+
+  Lease lease() {
+    std::unique_lock lock(mutex_);
+    returned_.wait(lock, [&] { return !idle_.empty() || unopened_ > 0; });
+    if (idle_.empty()) {
+      idle_.push_back(open_());
+      --unopened_;
+    }
+    // The most recently used has the warmest cache.
+    Lease lease(idle_.back().release(), [this](Connection* connection) { take_back(connection); });
+    idle_.pop_back();
+    return lease;
+  }
+
+ private:
+  void take_back(Connection* connection) {
+    connection->roll_back();
+    const std::lock_guard lock(mutex_);
+    idle_.emplace_back(connection);
+    returned_.notify_one();
+  }
+
+  std::function<std::unique_ptr<Connection>()> open_;
+  std::mutex mutex_;
+  std::condition_variable returned_;
+  std::vector<std::unique_ptr<Connection>> idle_;
+  int unopened_;
+};
+
+namespace {
+
+constexpr int kMaxReaders = 8;
+
+std::unique_ptr<Connection> open_writer(const std::filesystem::path& file, Access access) {
+  auto connection = std::make_unique<Connection>(
+      file, access == Access::create ? Connection::Mode::create : Connection::Mode::write);
+  migrate(*connection);
+  connection->run_script(
+      "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF; PRAGMA cache_size = -32768;"
+      "PRAGMA journal_size_limit = 33554432");
+  return connection;
+}
+
+std::unique_ptr<Connection> open_reader(const std::filesystem::path& file) {
+  auto connection = std::make_unique<Connection>(file, Connection::Mode::read);
+  require_current_schema(*connection);
+  connection->run("PRAGMA cache_size = -12288");
+  return connection;
+}
+
+void prepare_path(const std::filesystem::path& file, Access access) {
+  const auto refuse = [&](const std::string& reason) {
+    throw Error(Error::Cause::unusable, fmt::format("{}: {}", file.string(), reason));
+  };
+  if (file.empty()) throw Error(Error::Cause::unusable, "the database's path is empty");
+  std::error_code error;
+  const auto type = std::filesystem::status(file, error).type();
+  if (type == std::filesystem::file_type::regular) return;
+  if (type != std::filesystem::file_type::not_found) {
+    refuse(error ? error.message() : "not a regular file");
+  }
+  if (access != Access::create) refuse("no such database");
+  std::filesystem::create_directories(std::filesystem::absolute(file).parent_path(), error);
+  if (error) refuse("cannot make its folder: " + error.message());
+}
+
+}  // namespace
+
+Store::Store(const std::filesystem::path& file, Access access) {
+  prepare_path(file, access);
+  if (access != Access::read) {
+    writer_ = std::make_unique<ConnectionPool>(1, [=] { return open_writer(file, access); });
+  }
+  readers_ = std::make_unique<ConnectionPool>(kMaxReaders, [=] { return open_reader(file); });
+}
+
+// The writer closes last, and so folds the log back into the file.
+Store::~Store() = default;
+
+Reader Store::read() {
+  auto lease = readers_->lease();
+  lease->run("BEGIN");
+  return Reader(std::move(lease));
+}
+
+Writer Store::write() {
+  auto lease = writing().lease();
+  lease->run("BEGIN IMMEDIATE");
+  return Writer(std::move(lease));
+}
+
+void Store::compact() {
+  writing().lease()->run_script(
+      "DELETE FROM bases WHERE id NOT IN (SELECT base_id FROM blobs); VACUUM;"
+      "PRAGMA wal_checkpoint(PASSIVE)");
+}
+
+void Store::seal() && {
+  readers_.reset();
+  writing().lease()->run("PRAGMA journal_mode = DELETE");
+}
+
+ConnectionPool& Store::writing() {
+  if (!writer_) throw Error(Error::Cause::unusable, "the database was opened read-only");
+  return *writer_;
+}
+
+}  // namespace hone::db
