@@ -1,2 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+find_package(ONNX REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 hone_library(formats SOURCES ${sources} LINK hone_proto nlohmann_json::nlohmann_json)
+target_link_libraries(hone_formats PRIVATE onnx)

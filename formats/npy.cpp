@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <stdexcept>
 
+#include "formats/half.h"
 #include "formats/text.h"
 
 namespace hone::formats {
@@ -19,15 +19,6 @@ T load(std::string_view bytes, size_t index) {
   T value;
   std::memcpy(&value, bytes.data() + index * sizeof(T), sizeof(T));
   return value;
-}
-
-float widen_half(uint16_t bits) {
-  const int exponent = (bits >> 10) & 0x1F;
-  const int fraction = bits & 0x3FF;
-  float size = std::ldexp(static_cast<float>(exponent == 0 ? fraction : fraction + 0x400),
-                          std::max(exponent, 1) - 25);
-  if (exponent == 0x1F) size = fraction == 0 ? INFINITY : NAN;
-  return (bits & 0x8000) != 0 ? -size : size;
 }
 
 // Takes the header, a Python dictionary, off the front of `bytes`.

@@ -73,7 +73,8 @@ class ProblemSet {
 
   [[nodiscard]] const Rewrite& rewrite() const { return rewrite_; }
   // In order of first appearance.
-  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  [[nodiscard]] const std::vector<Entry>& entries() const& { return entries_; }
+  [[nodiscard]] std::vector<Entry> entries() && { return std::move(entries_); }
   [[nodiscard]] const std::map<std::string, int64_t>& notices() const { return notices_; }
   [[nodiscard]] const std::vector<Rejection>& rejections() const { return rejections_; }
   [[nodiscard]] int64_t rejected() const { return rejected_; }

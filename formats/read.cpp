@@ -10,6 +10,7 @@
 #include "formats/json.h"
 #include "formats/log.h"
 #include "formats/migraphx.h"
+#include "formats/onnx/import.h"
 #include "formats/source.h"
 #include "formats/text.h"
 
@@ -38,8 +39,10 @@ void read_source(Source& source, ProblemSet& problems, const Dimensions& dimensi
   }
   // A log's lines may start with a bracket too, but not like this.
   const std::string opening = opening_of(head);
-  (void)dimensions;
-  if (one_of(opening, {"[[{", "[[\""})) {
+  // A model starts with its first field, the IR version, which no text does.
+  if (head.starts_with('\x08')) {
+    read_onnx(source, problems, dimensions);
+  } else if (one_of(opening, {"[[{", "[[\""})) {
     read_migraphx(source, problems);
   } else if (opening.starts_with("{\"") || opening.starts_with("{}") || opening.starts_with("[{")) {
     read_json(source, problems);

@@ -54,12 +54,15 @@ std::vector<v1::Problem> rewritten(v1::Problem problem, const Rewrite& rewrite, 
     problem = canonical(problem);
   }
   std::vector<v1::Problem> variants;
+  if (rewrite.batches.empty() || samples == kBatchApplied) {
+    variants.push_back(std::move(problem));
+    return variants;
+  }
   for (const int batch : rewrite.batches) {
     v1::Problem variant = problem;
     change_batch(variant, batch, samples);
     variants.push_back(canonical(variant));
   }
-  if (variants.empty()) variants.push_back(std::move(problem));
   return variants;
 }
 

@@ -15,6 +15,9 @@ struct Rewrite {
   std::vector<int> batches;
 };
 
+// As `samples`: the reader has seen to the batch sizes itself.
+inline constexpr int64_t kBatchApplied = -1;
+
 // One canonical problem for each batch size. `samples` is the batch size of the model that
 // `problem` comes from, by which its leading extent is scaled; at 0 that extent is replaced. The
 // leading extent of a GEMM is `batch` where that is above 1, else `m`.
