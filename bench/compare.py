@@ -99,7 +99,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--device", default="0", help="as for hone serve")
     add("--tune-options", default="", metavar="TEXT", help="passed on to hone tune")
     add("--processes", type=int, default=min(16, os.cpu_count() or 1), help="to prepare peers on")
-    add("--build-seconds", type=float, default=30, help="for engines that cuDNN has to compile")
+    add("--build-seconds", type=float, default=20, help="for engines that cuDNN has to compile")
     args = parser.parse_args()
     if missing := [path for path in args.workloads if not path.is_file()]:
         parser.error(f"{missing[0]} is neither a standard workload nor a file")
@@ -130,7 +130,7 @@ def main() -> int:
                 if index < 0:
                     print(json.dumps({"ceilings": row}), file=rows)
                     continue
-                done += "error" not in row and row.get("status") not in ("FAILED", "MISS")
+                done += "error" not in row and (stage not in ("tune", "bench") or "timeUs" in row)
                 for line in taken[index]:
                     print(json.dumps({"name": line.name, stage: row}), file=rows)
             seconds = time.monotonic() - began

@@ -14,7 +14,7 @@ from peers.timer import Timer
 from workloads import Json
 
 HEURISTICS_A, HEURISTICS_FALLBACK = 3, 2
-MAX_CONFIGS, MAX_NOTES, MAX_WORKSPACE_BYTES = 64, 32, 1 << 30
+MAX_NOTES, MAX_WORKSPACE_BYTES = 32, 1 << 30
 TF32_NOTES = {0, 1}  # Tensor cores; inputs converted down.
 RUNTIME_COMPILATION = 0
 
@@ -54,7 +54,7 @@ class Contender:
         try:
             graph = Descriptor(Kind.OPERATIONGRAPH, ops=self._graph.operations, handle=handle())
             heuristics = Descriptor(Kind.ENGINEHEUR, operation_graph=graph, mode=mode)
-            configs = heuristics.descriptors("results", Kind.ENGINECFG, MAX_CONFIGS)
+            configs = heuristics.descriptors("results", Kind.ENGINECFG, heuristics.count("results"))
         except NotSupported as refusal:
             self._refusal, configs = str(refusal), []
         found: tuple[dict[str, Descriptor], dict[str, Descriptor]] = {}, {}

@@ -130,11 +130,17 @@ class Descriptor:
     def numbers(self, name: str, limit: int = 1) -> list[int]:
         return self._get(name, [0] * limit)
 
+    def count(self, name: str) -> int:
+        code, type_code, _ = self._array(name, [])
+        room, count = c_int64(0), c_int64()
+        call("cudnnBackendGetAttribute", self.pointer, code, type_code, room, byref(count), None)
+        return count.value
+
     def descriptors(self, name: str, kind: Kind, limit: int = 1) -> list["Descriptor"]:
         blanks = [Descriptor(kind) for _ in range(limit)]
         for blank in blanks:
             blank._sources = self
-        return blanks[: len(self._get(name, blanks))]
+        return blanks[: len(self._get(name, blanks))] if blanks else []
 
     def _array(self, name: str, values: Sequence[Any]) -> tuple[int, int, Any]:
         code, (type_code, c_type) = Attribute[f"{self._kind.name}_{name.upper()}"].value
