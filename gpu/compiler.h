@@ -36,9 +36,9 @@ class Compiler {
 // Loads the compiler for a device's vendor and architecture. Throws Unavailable when it is not
 // installed or does not know that architecture.
 //
-// HONE_HIPRTC may give the path of the hipRTC library, and CXX the emulator's compiler. Otherwise
-// the libraries are looked for under ROCM_PATH or CUDA_PATH, on the loader's path, and under
-// /opt/rocm or /usr/local/cuda.
+// HONE_HIPRTC may give the path of the hipRTC library, and HONE_CXX the emulator's compiler.
+// Otherwise the libraries are looked for under ROCM_PATH or CUDA_PATH, on the loader's path, and
+// under /opt/rocm or /usr/local/cuda.
 std::unique_ptr<Compiler> open_compiler(const v1::Device& target);
 
 }  // namespace hone::gpu
