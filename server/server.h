@@ -12,6 +12,8 @@ class Channel;
 
 namespace hone::server {
 
+class Backend;
+
 // Paths of files. An address beyond loopback needs `certificate` and `key`, and with them
 // `client_ca` or `token`.
 struct Security {
@@ -26,6 +28,8 @@ struct Options {
   std::filesystem::path database;
   // What to tune on, as `--device` spells it. Empty for nothing: lookups only.
   std::string device = "gpu";
+  // Tunes in place of the tuner that `device` would open.
+  std::shared_ptr<Backend> backend;
   // Never writes the database, which must exist, and ignores `device`.
   bool read_only = false;
   // Compiler processes; 0 for one a core.

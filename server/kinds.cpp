@@ -1,0 +1,85 @@
+#include "server/kinds.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "db/device_name.h"
+#include "server/failure.h"
+
+namespace hone::server {
+namespace {
+
+constexpr size_t kMaxTargetBytes = 1024;
+
+bool same_device(const v1::Device& a, const v1::Device& b) {
+  return a.vendor() == b.vendor() && a.architecture() == b.architecture() &&
+         a.product() == b.product() && a.compute_units() == b.compute_units();
+}
+
+Kind kind_of(const v1::Device& device) {
+  Kind kind;
+  *kind.mutable_device() = device;
+  kind.mutable_device()->DiscardUnknownFields();
+  kind.set_name(db::device_name(device));
+  return kind;
+}
+
+Kind& find_or_add(std::vector<Kind>& kinds, const v1::Device& device) {
+  const auto found = std::find_if(kinds.begin(), kinds.end(), [&](const Kind& kind) {
+    return same_device(kind.device(), device);
+  });
+  return found == kinds.end() ? kinds.emplace_back(kind_of(device)) : *found;
+}
+
+bool fits(const v1::Device& device, const v1::Target& target) {
+  if (target.has_device()) return same_device(device, target.device());
+  return target.device_name().empty() || db::answers_to(device, target.device_name());
+}
+
+}  // namespace
+
+Kinds::Kinds(const Backend* backend) {
+  if (backend == nullptr) return;
+  for (const v1::Device& device : backend->devices()) {
+    Kind& kind = find_or_add(local_, device);
+    kind.set_count(kind.count() + 1);
+    kind.set_compiler(backend->provenance(device).compiler());
+  }
+}
+
+std::vector<Kind> Kinds::all(db::Reader& reader) const {
+  std::vector<Kind> kinds = local_;
+  for (const auto& stored : reader.devices()) {
+    find_or_add(kinds, stored.device).set_records(stored.records);
+  }
+  return kinds;
+}
+
+std::vector<Kind> Kinds::matching(const v1::Target& target, db::Reader& reader) const {
+  if (!v1::TimingMode_IsValid(target.timing_mode())) {
+    throw Refusal(v1::Failure::INVALID_ARGUMENT, "target.timingMode: unknown value");
+  }
+  if (target.ByteSizeLong() > kMaxTargetBytes) {
+    throw Refusal(v1::Failure::INVALID_ARGUMENT, "target: longer than 1024 bytes");
+  }
+  std::vector<Kind> kinds;
+  for (const Kind& kind : local_) {
+    if (fits(kind.device(), target)) kinds.push_back(kind);
+  }
+  if (!kinds.empty()) return kinds;
+  if (target.has_device()) return {kind_of(target.device())};
+  for (const auto& stored : reader.devices()) {
+    if (fits(stored.device, target)) kinds.push_back(kind_of(stored.device));
+  }
+  return kinds;
+}
+
+Kind Kinds::one(const v1::Target& target, db::Reader& reader) const {
+  std::vector<Kind> kinds = matching(target, reader);
+  if (kinds.size() <= 1) return kinds.empty() ? Kind() : std::move(kinds.front());
+  std::string message = "target: several kinds of device fit; name one of";
+  for (const Kind& kind : kinds) message.append(" '").append(kind.name()).append("'");
+  throw Refusal(v1::Failure::INVALID_ARGUMENT, message);
+}
+
+}  // namespace hone::server

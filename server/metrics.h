@@ -1,0 +1,36 @@
+// What Prometheus scrapes. Counting is always on; serving the counts is not.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "hone/v1/service.pb.h"
+
+namespace hone::server {
+
+class Metrics {
+ public:
+  struct Load {
+    size_t queued = 0;
+    size_t running = 0;
+  };
+
+  Metrics();
+  ~Metrics();
+
+  void count_lookup(const v1::Result& result);
+  void count_job(const std::string& outcome, double seconds);
+  void count_candidate(const v1::Candidate& candidate);
+
+  // Serves /metrics until the result is destroyed. Throws std::invalid_argument.
+  [[nodiscard]] std::shared_ptr<void> expose(const std::string& address,
+                                             std::function<Load()> load);
+
+ private:
+  struct Series;
+  std::unique_ptr<Series> series_;
+};
+
+}  // namespace hone::server
