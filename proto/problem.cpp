@@ -87,8 +87,8 @@ void settle_conv(v1::Conv& conv, v1::DataType in, v1::DataType out) {
     require(reach <= padded, "conv.weight", "the filter spans {}, but the padded input only {}",
             reach, padded);
   }
-  require(volume({s.batch, s.out_h, s.out_w}) <= kMaxExtent, "conv.input",
-          "{}x{}x{} output pixels are past 2^30", s.batch, s.out_h, s.out_w);
+  require(volume({s.batch, s.out_h, s.out_w}) <= kMaxOutputPixels, "conv.input",
+          "{}x{}x{} output pixels are past 1.5 x 2^30", s.batch, s.out_h, s.out_w);
   require(volume({group_channels, s.filter_h, s.filter_w}) <= kMaxExtent, "conv.weight",
           "{}x{}x{} terms a sum are past 2^30", group_channels, s.filter_h, s.filter_w);
   require_span("conv.input", "input", volume({s.batch, s.channels, s.in_h, s.in_w}), in);

@@ -10,8 +10,10 @@
 namespace hone {
 
 // Limits that the kernels' index arithmetic relies on. The first also bounds a convolution's
-// padded extents, its output pixels over the whole batch, and its depth.
+// padded extents and its depth.
 inline constexpr int64_t kMaxExtent = int64_t{1} << 30;
+// Over a convolution's whole batch. Rounded up to any tile, it still fits an int32.
+inline constexpr int64_t kMaxOutputPixels = int64_t{3} << 29;
 inline constexpr int64_t kMaxTensorBytes = int64_t{1} << 40;
 inline constexpr int kMaxEpilogueSteps = 16;
 // No kernel gains from a greater promise.

@@ -1,0 +1,1 @@
+hone_test(proto SOURCES config_test.cpp problem_test.cpp tensors_test.cpp LINK hone_proto)
