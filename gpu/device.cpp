@@ -65,6 +65,12 @@ void Stream::fill(void* to, uint8_t value, size_t bytes) const {
   if (bytes > 0) runtime_of(handle_).fill(to, value, bytes, handle());
 }
 
+void Stream::launch(void* function, int blocks, int threads, void** arguments) const {
+  const LaunchShape shape{.grid = {static_cast<unsigned>(blocks), 1, 1},
+                          .block = {static_cast<unsigned>(threads), 1, 1}};
+  runtime_of(handle_).launch(function, shape, false, arguments, handle());
+}
+
 void Stream::synchronize() const { runtime_of(handle_).synchronize(handle()); }
 
 Event::Event(const Device& device)

@@ -74,6 +74,9 @@ class Stream {
   void copy(void* to, const void* from, size_t bytes) const;
   void fill(void* to, uint8_t value, size_t bytes) const;
 
+  // For a kernel that has no plan and no shared memory. `arguments` points at each one's value.
+  void launch(void* function, int blocks, int threads, void** arguments) const;
+
   void synchronize() const;
 
  private:

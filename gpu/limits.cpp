@@ -58,6 +58,7 @@ Limits limits_of(std::string_view architecture) {
 void check_shape(const LaunchShape& shape, const Limits& limits, int entry_threads) {
   for (size_t axis = 0; axis < 3; ++axis) {
     const int64_t blocks = shape.grid[axis];
+    if (blocks == 0 || shape.block[axis] == 0) throw Error("the grid or the block is empty");
     require_at_most(blocks, axis == 0 ? INT32_MAX : UINT16_MAX, "blocks along an axis");
     require_at_most(shape.block[axis], axis == 2 ? limits.block_z : 1024, "threads along an axis");
     if (limits.threads_fit_32_bits) {

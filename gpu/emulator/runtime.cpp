@@ -165,13 +165,17 @@ class Emulator : public Runtime {
   void launch(void* function, const LaunchShape& shape, bool /*dependent*/, void** arguments,
               void* stream) override {
     const Kernel kernel = *static_cast<Kernel*>(function);
-    std::vector<EncodedTensorMap> values(kernel.entry->parameters);
+    check_shape(shape, limits_, kernel.entry->max_threads);
+    // In units that are aligned enough for any argument.
+    std::vector<std::vector<EncodedTensorMap>> values(kernel.entry->parameters);
     for (size_t i = 0; i < values.size(); ++i) {
-      std::memcpy(&values[i], arguments[i], kernel.entry->parameter_bytes[i]);
+      const size_t bytes = kernel.entry->parameter_bytes[i];
+      values[i].resize((bytes - 1) / sizeof(EncodedTensorMap) + 1);
+      std::memcpy(values[i].data(), arguments[i], bytes);
     }
     submit(stream, [kernel, shape, values, wave_size = limits_.wave_size]() mutable {
       std::array<void*, hone::emulator::max_parameters> pointers{};
-      for (size_t i = 0; i < values.size(); ++i) pointers[i] = &values[i];
+      for (size_t i = 0; i < values.size(); ++i) pointers[i] = values[i].data();
       kernel.module->run(*kernel.entry, shape, wave_size, pointers.data());
     });
   }

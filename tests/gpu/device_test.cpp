@@ -31,6 +31,26 @@ TEST(Device, CopiesAndFills) {
   EXPECT_THAT(ints_in(stream, buffer), testing::ElementsAre(1, 2, -1, 1));
 }
 
+TEST(Device, LaunchesAKernelThatTakesALargeStruct) {
+  const Device device(emulated_device());
+  const Stream stream(device);
+  const Buffer buffer(device, 8);
+  const Module module(device, open_compiler(device.info().kind)
+                                  ->compile(R"(
+    struct Table { int values[100]; };
+    extern "C" __global__ void last(Table table, int* output) {
+      output[blockIdx.x] = table.values[98 + blockIdx.x];
+    })")
+                                  .code_object);
+  std::array<int, 100> table{};
+  table[98] = 5;
+  table[99] = 6;
+  void* output = buffer.data();
+  std::array<void*, 2> arguments{table.data(), &output};
+  stream.launch(module.function("last"), 2, 1, arguments.data());
+  EXPECT_THAT(ints_in(stream, buffer), testing::ElementsAre(5, 6));
+}
+
 TEST(Device, RunningOutOfMemoryIsItsOwnError) {
   const Device device(emulated_device());
   const int64_t free = device.free_bytes();
