@@ -44,6 +44,8 @@ Key key_of(const v1::Record& record) {
   return key_of(record.problem(), record.device(), record.timing_mode());
 }
 
+std::string short_id(const v1::Record& record) { return digest(key_of(record)).substr(0, 12); }
+
 Origin origin_of(const v1::Record& record) {
   const v1::Provenance& made = record.provenance();
   return {record.winner().family(), made.family_revision(), made.kernels_digest(), made.compiler()};

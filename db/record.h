@@ -15,6 +15,9 @@ using Key = std::string;
 Key key_of(const v1::Problem& problem, const v1::Device& device, v1::TimingMode mode);
 Key key_of(const v1::Record& record);
 
+// Names a key for people: the same twelve digits in every database.
+std::string short_id(const v1::Record& record);
+
 // What made a record's kernel.
 struct Origin {
   std::string family;
