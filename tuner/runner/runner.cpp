@@ -1,0 +1,216 @@
+#include "tuner/runner/runner.h"
+
+#include <future>
+#include <map>
+#include <mutex>
+
+#include "gpu/compiler.h"
+#include "tuner/runner/gpu_lock.h"
+#include "tuner/runner/timer.h"
+#include "tuner/runner/verifier.h"
+#include "tuner/workers/text.h"
+
+namespace hone::tuner {
+namespace {
+
+constexpr double kSetUpSeconds = 120;
+// The holder of the lock is under deadlines of its own.
+constexpr double kLockSeconds = 3600;
+constexpr int kTimingAttempts = 5;
+
+v1::Candidate result_of(v1::Candidate::Outcome outcome, std::string_view detail = "") {
+  v1::Candidate result;
+  result.set_outcome(outcome);
+  result.set_detail(as_detail(detail));
+  return result;
+}
+
+v1::Candidate timed_result(double time_us, double serial_us, const Summary& summary) {
+  v1::Candidate result = result_of(v1::Candidate::TIMED);
+  v1::Timing& timing = *result.mutable_timing();
+  timing.set_time_us(time_us);
+  timing.set_serial_us(serial_us);
+  timing.set_spread_us(summary.spread);
+  timing.set_samples(summary.count);
+  return result;
+}
+
+class DeviceRunner : public Runner {
+ public:
+  DeviceRunner(const gpu::Device& device, const std::string& code_object, Announce announce)
+      : announce_(std::move(announce)),
+        lock_(device.info().pci_id),
+        bench_(device, code_object),
+        timer_(bench_) {}
+
+  wire::Reply answer(const wire::Task& task) override {
+    if (task.has_release()) {
+      fixtures_.erase(task.problem().SerializeAsString());
+      if (fixtures_.empty()) bench_.arena().shrink();
+      return {};
+    }
+    announce_(kLockSeconds, false);
+    const std::lock_guard hold(lock_);
+    try {
+      return attempt(task);
+    } catch (const gpu::OutOfMemory&) {
+      // The other problems' references can be computed again.
+      bench_.stream().synchronize();
+      fixtures_.clear();
+      bench_.arena().shrink();
+      return attempt(task);
+    }
+  }
+
+ private:
+  wire::Reply attempt(const wire::Task& task) {
+    if (task.has_execute()) return execute(task);
+    announce_(kSetUpSeconds + kVerifyLaunches * slowest_run_seconds(task.problem()), false);
+    const std::string key = task.problem().SerializeAsString();
+    const Fixture& fixture = fixtures_.try_emplace(key, bench_, task.problem()).first->second;
+    wire::Reply reply;
+    if (task.has_check()) *reply.add_results() = check(task, fixture);
+    if (task.has_race()) reply = race(task, fixture);
+    const bool wrong = !reply.results().empty() &&
+                       reply.results().rbegin()->outcome() == v1::Candidate::WRONG_ANSWER;
+    if (wrong && !fixture.intact()) fixtures_.erase(key);
+    return reply;
+  }
+
+  // What a very poor kernel might take.
+  [[nodiscard]] double slowest_run_seconds(const v1::Problem& problem) const {
+    double bytes = 0;
+    for (const Tensor& tensor : tensors(problem)) bytes += static_cast<double>(tensor.span_bytes());
+    return (flops(problem) / 25 + bytes) / (bench_.emulated() ? 1e6 : 2e10);
+  }
+
+  v1::Candidate check(const wire::Task& task, const Fixture& fixture) try {
+    announce_(task.timeout_seconds() + kVerifyLaunches * slowest_run_seconds(task.problem()), true);
+    std::vector<Entrant> entrants = load(task);
+    const Verdict verdict = verify_plan(bench_, fixture, task.plans(0), entrants[0].launcher);
+    if (!verdict.mistake.empty()) return result_of(v1::Candidate::WRONG_ANSWER, verdict.mistake);
+    if (!task.check().screen()) return result_of(v1::Candidate::VERIFIED);
+
+    const double rough_us = verdict.launch_us;
+    const double hopeless_us = task.check().hopeless_us();
+    if (bench_.emulated() || (hopeless_us > 0 && rough_us > hopeless_us)) {
+      return timed_result(rough_us, rough_us, {.count = 1});
+    }
+    const Schedule schedule = screening_schedule(weight_bytes(fixture), rough_us);
+    const Lap lap = time(task, fixture, entrants, schedule, rough_us, 1).front();
+    if (!lap.mistake.empty()) return result_of(v1::Candidate::WRONG_ANSWER, lap.mistake);
+    // Of so few samples the least is the surest: a disturbance only ever adds.
+    return timed_result(lap.as_planned.least, lap.serial.least, lap.as_planned);
+  } catch (const gpu::OverResources& error) {
+    return result_of(v1::Candidate::OVER_RESOURCES, error.what());
+  } catch (const std::invalid_argument& error) {
+    return result_of(v1::Candidate::CRASHED, error.what());
+  }
+
+  wire::Reply race(const wire::Task& task, const Fixture& fixture) {
+    announce_(task.timeout_seconds(), true);
+    std::vector<Entrant> entrants = load(task);
+    const double expected_us = task.race().expected_us();
+    // The emulator's times mean nothing, so it only goes through the motions.
+    const bool real = !bench_.emulated();
+    const Schedule schedule =
+        real ? full_schedule(weight_bytes(fixture), expected_us, task.race().replays())
+             : Schedule{2, 1};
+    wire::Reply reply;
+    for (const Lap& lap : time(task, fixture, entrants, schedule, expected_us, kTimingAttempts)) {
+      v1::Candidate& result = *reply.add_results();
+      result = timed_result(lap.as_planned.median, lap.serial.median, lap.as_planned);
+      if (lap.as_planned.disturbed() || lap.serial.disturbed()) {
+        result.set_detail("other work on the GPU disturbed every timing");
+      }
+      if (!lap.mistake.empty()) result = result_of(v1::Candidate::WRONG_ANSWER, lap.mistake);
+    }
+    return reply;
+  }
+
+  std::vector<Lap> time(const wire::Task& task, const Fixture& fixture,
+                        std::vector<Entrant>& entrants, Schedule schedule, double expected_us,
+                        int attempts) {
+    // Two graphs an entrant, each perhaps warmed by a replay, and a millisecond for a flush.
+    const double replays = 4.0 * static_cast<double>(entrants.size()) * schedule.replays * attempts;
+    announce_(task.timeout_seconds() + replays * (2e-6 * schedule.bundle * expected_us + 1e-3),
+              true);
+    return timer_.time(fixture, entrants, task.timing_mode(), schedule, attempts);
+  }
+
+  [[nodiscard]] std::vector<Entrant> load(const wire::Task& task) const {
+    std::vector<Entrant> entrants;
+    entrants.reserve(task.plans_size());
+    for (const v1::Plan& plan : task.plans()) {
+      entrants.push_back({&plan, gpu::Launcher(bench_.device(), plan)});
+    }
+    return entrants;
+  }
+
+  wire::Reply execute(const wire::Task& task) {
+    announce_(kSetUpSeconds + slowest_run_seconds(task.problem()), true);
+    const v1::Plan& plan = task.plans(0);
+    const auto& inputs = task.execute().inputs();
+    const int64_t output_bytes = tensors(task.problem()).back().span_bytes();
+    std::vector<LiveBuffer> buffers{{output_bytes}, {plan.scratch_bytes()}, {plan.state_bytes()}};
+    for (const auto& input : inputs) buffers.push_back({std::ssize(input.second)});
+    const std::vector<std::byte*> addresses = bench_.arena().place(buffers);
+
+    gpu::Launcher launcher(bench_.device(), plan);
+    const gpu::Stream& stream = bench_.stream();
+    auto address = addresses.begin();
+    for (const char* role : {"output", "scratch", "state"}) launcher.bind(role, *address++);
+    for (const auto& [role, bytes] : inputs) {
+      if (!bytes.empty()) stream.upload(*address, bytes.data(), bytes.size());
+      launcher.bind(role, *address++);
+    }
+    bench_.paint({band_of(addresses[2], plan.state_bytes(), 0)});
+    launcher.launch(stream, gpu::Overlap::off);
+
+    wire::Reply reply;
+    reply.mutable_data()->resize(output_bytes);
+    stream.download(reply.mutable_data()->data(), addresses[0], output_bytes);
+    *reply.add_results() = result_of(v1::Candidate::VERIFIED);
+    return reply;
+  }
+
+  Announce announce_;
+  GpuLock lock_;
+  Workbench bench_;
+  Timer timer_;
+  // By serialised problem, from a search's first task to its last.
+  std::map<std::string, Fixture> fixtures_;
+};
+
+}  // namespace
+
+wire::Gpu to_wire(const gpu::DeviceInfo& info, const std::string& compiler) {
+  wire::Gpu gpu;
+  *gpu.mutable_kind() = info.kind;
+  gpu.set_ordinal(info.ordinal);
+  gpu.set_pci_id(info.pci_id);
+  gpu.set_memory_bytes(info.memory_bytes);
+  gpu.set_cache_flush_bytes(info.cache_flush_bytes);
+  gpu.set_compiler(compiler);
+  return gpu;
+}
+
+std::unique_ptr<Runner> open_runner(const wire::Gpu& gpu, Announce announce) {
+  announce(kSetUpSeconds, false);
+  // Each of these takes a good part of a second.
+  auto compiling = std::async(std::launch::async, [&gpu] {
+    return gpu::open_compiler(gpu.kind())->compile(workbench_source());
+  });
+  const gpu::Device device({.kind = gpu.kind(),
+                            .ordinal = gpu.ordinal(),
+                            .pci_id = gpu.pci_id(),
+                            .memory_bytes = gpu.memory_bytes(),
+                            .cache_flush_bytes = gpu.cache_flush_bytes()});
+  const gpu::Compiled compiled = compiling.get();
+  if (!compiled.ok()) {
+    throw gpu::Unavailable("the reference kernels do not compile: " + compiled.log);
+  }
+  return std::make_unique<DeviceRunner>(device, compiled.code_object, std::move(announce));
+}
+
+}  // namespace hone::tuner
