@@ -197,12 +197,9 @@ void export_lines(Reader& from, std::ostream& out, bool with_code, const Filter&
 
   SourceBases bases;
   int64_t place = 0;
-  std::string line;
   for_each_selected(from, filter, {with_code, with_code, true}, [&](v1::Record record) {
     const std::string source = std::exchange(*record.mutable_plan()->mutable_source(), {});
-    line.clear();
-    const auto status = google::protobuf::util::MessageToJsonString(record, &line);
-    if (!status.ok()) throw Error(Error::Cause::damaged, std::string(status.message()));
+    std::string line = json_text(record);
     line.pop_back();
     line += fmt::format(R"({}{{"line":{},"lines":{})", kEnvelope, ++place, lines);
     if (!source.empty()) {

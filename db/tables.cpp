@@ -2,11 +2,11 @@
 
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
-#include <google/protobuf/util/json_util.h>
 
 #include <nlohmann/json.hpp>
 #include <ostream>
 
+#include "db/codec.h"
 #include "proto/config.h"
 #include "proto/problem.h"
 
@@ -14,12 +14,6 @@ namespace hone::db {
 namespace {
 
 using OrderedJson = nlohmann::ordered_json;
-
-std::string json_text(const google::protobuf::Message& message) {
-  std::string text;
-  google::protobuf::util::MessageToJsonString(message, &text).IgnoreError();
-  return text;
-}
 
 // The apostrophe keeps a spreadsheet from taking the text for a formula.
 std::string csv_cell(const std::string& text) {
