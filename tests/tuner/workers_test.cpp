@@ -131,7 +131,7 @@ TEST_P(ReferenceKernels, Compile) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(For, ReferenceKernels, testing::Values("gfx942", "gfx1201", "sm_90"),
+INSTANTIATE_TEST_SUITE_P(For, ReferenceKernels, testing::Values("gfx90a", "gfx1201", "sm_90"),
                          [](const auto& info) { return info.param; });
 
 }  // namespace

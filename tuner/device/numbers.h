@@ -35,10 +35,13 @@ HONE_SHARED u32 bits_of(float value) {
   return word.bits;
 }
 
+// With no branch, so that the reference's loads can be issued together.
 HONE_SHARED float decode(u32 bits, Type type) {
-  if (type != Type::f16) return float_of(type == Type::f32 ? bits : bits << 16);
-  const u32 shifted = (bits & 0x8000) << 16 | (bits & 0x7fff) << 13;
-  return (bits & 0x7c00) == 0x7c00 ? float_of(shifted | 0x7f800000) : float_of(shifted) * 0x1p112F;
+  const bool half = type == Type::f16;
+  const u32 beyond_finite = (bits & 0x7c00) == 0x7c00 ? 0x7f800000 : 0;
+  const u32 from_half = (bits & 0x8000) << 16 | (bits & 0x7fff) << 13 | beyond_finite;
+  const u32 from_wider = bits << (type == Type::bf16 ? 16 : 0);
+  return float_of(half ? from_half : from_wider) * (half ? 0x1p112F : 1.0F);
 }
 
 // Rounds to nearest, ties to even.
