@@ -1,0 +1,3 @@
+if(TARGET hone_kernels)
+  add_subdirectory(tuner)
+endif()
