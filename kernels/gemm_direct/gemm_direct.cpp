@@ -1,0 +1,171 @@
+// The search space and plan of kernel.h.
+#include <array>
+
+#include "kernels/arithmetic.h"
+#include "kernels/family.h"
+#include "kernels/product/waves.h"
+
+namespace hone::kernels {
+namespace direct {
+namespace {
+
+using K = ProductKnobs;
+
+constexpr auto kKnobs = std::to_array<Knob<K>>({{"swap", &K::swap},
+                                                {"k_lanes", &K::k_lanes},
+                                                {"left_lanes", &K::left_lanes},
+                                                {"left_tiles", &K::left_tiles},
+                                                {"right_tiles", &K::right_tiles},
+                                                {"left_waves", &K::left_waves},
+                                                {"right_waves", &K::right_waves},
+                                                {"slices", &K::slices},
+                                                {"cluster", &K::cluster},
+                                                {"splits", &K::splits},
+                                                {"join", &K::join},
+                                                {"depth", &K::depth},
+                                                {"warm", &K::warm},
+                                                {"release", &K::release}});
+
+struct Kernel : Waves {
+  Kernel(const Task& task, const Product& product, const K& knobs)
+      : Waves(task, product, knobs, true) {}
+
+  static int interleave(const WaveSide& side) {
+    return side.operand.along_k ? 1 : widest_vector(side.operand.vector, {side.slots});
+  }
+
+  // Elements in one load.
+  [[nodiscard]] int run(const WaveSide& side) const {
+    return side.operand.along_k ? std::min(side.operand.vector, shape.k_vector) : interleave(side);
+  }
+
+  [[nodiscard]] int64_t steps_a_wave() const {
+    return ceil_div(tiling.product.k, int64_t{k_step()} * knobs.slices * tiling.parts());
+  }
+
+  // A block of a split should have a few steps for each wave.
+  [[nodiscard]] int64_t most_parts() const { return tiling.product.k / k_round() / 2; }
+
+  [[nodiscard]] int step_registers() const {
+    const auto of = [&](const WaveSide& side) {
+      return side.slots * shape.k_vector / std::min(run(side), 4 / tiling.task.in_bytes);
+    };
+    return of(left) + of(right);
+  }
+
+  void add_feed(Work& work, const WaveSide& side) const {
+    const Operand& operand = side.operand;
+    const int bytes = tiling.task.in_bytes;
+    const auto steps = static_cast<double>(rounds() * knobs.depth);
+    const double loads = steps * side.slots * shape.k_vector / run(side);
+    const auto rows = std::min<int64_t>(side.lanes, operand.rows);
+    const int64_t row_bytes =
+        std::min<int64_t>(128, operand.window ? 128 : operand.row_stride * bytes);
+    const int64_t lines = operand.along_k
+                              ? ceil_div(rows * row_bytes, 128) * ceil_div(k_step() * bytes, 128)
+                              : shape.k_lanes * ceil_div(rows * run(side) * bytes, 128);
+    const double delivery = tiling.task.target.wave_size * run(side) * bytes / 128.0;
+    work.l1_cycles += loads * std::max(static_cast<double>(lines), delivery) * threads() /
+                      tiling.task.target.wave_size;
+    work.instructions +=
+        loads * (operand.window ? 7 : 2.5) + side.slots * (operand.window ? 16 : 4);
+    work.registers += side.slots / interleave(side) * (operand.window ? 4 : 2);
+  }
+
+  [[nodiscard]] double estimate() const {
+    Work all = work();
+    add_feed(all, left);
+    add_feed(all, right);
+    all.registers += knobs.depth * step_registers();
+    all.trips += static_cast<double>(rounds() - 1) * (knobs.warm != 0 ? 0.9 : 1);
+    return estimate_us(tiling.task, all);
+  }
+};
+
+// With a row or two, a matrix instruction would mostly multiply padding.
+std::vector<int> k_lanes_for(const Task& task, const Product& product) {
+  std::vector<int> values;
+  if (matrix_tile(task)) values.push_back(0);
+  if (values.empty() || std::min(product.activations.rows, product.weights.rows) <= 4) {
+    values.insert(values.end(), {1, 4, 8, task.target.wave_size});
+  }
+  return values;
+}
+
+std::vector<Choice> candidates(const Task& task) {
+  const auto product = Product::of(task);
+  if (!product) return {};
+  const auto make = [&](const K& knobs) { return Kernel(task, *product, knobs); };
+  const int wave = task.target.wave_size;
+  Space<K> space;
+  space.vary(&K::k_lanes, [&](const K&) { return k_lanes_for(task, *product); })
+      .vary(&K::left_lanes,
+            [](const K& k) {
+              return k.k_lanes == 0 ? std::vector{0} : std::vector{1, 2, 4, 8, 16};
+            })
+      .keep([&](const K& k) { return k.left_lanes * k.k_lanes <= wave; })
+      .vary(&K::left_tiles, {1, 2, 4, 8})
+      .vary(&K::right_tiles, {1, 2, 3, 4, 8})
+      // Swapping only matters where it gives the activations an odd multiple of the narrow side.
+      .vary(&K::swap,
+            [&](const K& k) {
+              const bool narrow = k.k_lanes == 0 && make(k).shape.left_slots > 1;
+              return narrow && k.right_tiles % 2 == 1 ? std::vector{0, 1} : std::vector{0};
+            })
+      .vary(&K::left_waves, {1, 2, 4})
+      .vary(&K::right_waves, {1, 2, 4})
+      .prefer([&](const K& k) { return make(k).tiles_fit() && make(k).sum_registers() <= 64; })
+      .vary(&K::slices, {1, 2, 3, 4, 6, 8, 12, 16})
+      .keep([&](const K& k) {
+        const Kernel kernel = make(k);
+        const int beside = k.left_waves * k.right_waves;
+        return beside <= (k.slices > 1 ? 2 : 4) && kernel.threads() <= 512 && kernel.k_fits() &&
+               (k.k_lanes <= 1 || kernel.k_step() < 2 * product->k);
+      });
+  vary_splits(space, make);
+  space
+      .vary(&K::depth,
+            [&](const K& k) {
+              const Kernel kernel = make(k);
+              const int64_t all = std::max<int64_t>(1, kernel.steps_a_wave());
+              std::vector<int> depths;
+              for (const int registers : {64, 144}) {
+                const int64_t most = std::clamp(registers / kernel.step_registers(), 1, 16);
+                depths.push_back(static_cast<int>(ceil_div(all, ceil_div(all, most))));
+              }
+              return depths;
+            })
+      .keep([&](const K& k) { return make(k).k_fits(); })
+      .vary(&K::warm, [&](const K& k) {
+        const bool useful = task.target.dependent_launch && make(k).rounds() > 1;
+        return useful ? std::vector{0, 1} : std::vector{0};
+      });
+  return space.ranked(task, kKnobs, {&K::k_lanes, &K::left_tiles, &K::right_tiles, &K::swap},
+                      [&](const K& k) { return make(k).estimate(); });
+}
+
+v1::Plan plan(const Task& task, const Config& config) {
+  constexpr int warmed_steps = 24;
+  const K knobs = read_knobs<K>(kKnobs, config);
+  const Product product = Product::of(task).value();
+  const Kernel kernel(task, product, knobs);
+  const auto side = [&](const WaveSide& which) {
+    const int interleave = Kernel::interleave(which);
+    return kernel.side_constants(which, interleave, interleave == 1);
+  };
+  PlanWriter writer(task);
+  writer.constants()
+      .nest("Left", side(kernel.left))
+      .nest("Right", side(kernel.right))
+      .set("depth", knobs.depth)
+      .set("warmed_rounds",
+           knobs.warm * std::min(kernel.rounds() - 1, ceil_div(warmed_steps, knobs.depth)));
+  return kernel.finish(writer, "gemm_direct", 0);
+}
+
+}  // namespace
+}  // namespace direct
+
+extern const Family kGemmDirect{"gemm_direct", 1, direct::candidates, direct::plan};
+
+}  // namespace hone::kernels

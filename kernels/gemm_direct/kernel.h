@@ -1,0 +1,88 @@
+// A product fed straight from global memory to registers. Nothing is shared between waves until the
+// end, so a small problem makes one trip to memory, and a skinny one streams its weights.
+#pragma once
+
+#include "kernels/device/operand.h"
+#include "kernels/device/reduction.h"
+#include "kernels/device/wave_tile.h"
+
+namespace hone::device {
+
+// One lane's rows of one side, with Cfg::depth steps of them in flight.
+template <class Cfg, class Side>
+struct DirectFeed {
+  Row<Cfg, Side> rows[Side::slots];
+  Step<Cfg, Side> steps[Cfg::depth];
+
+  HONE_FN void read(int step, int k) {
+    steps[step].read([&](int s) { return rows[s].template load_along_k<Cfg::k_vector>(k); },
+                     [&](int s, int i) { return rows[s].at(k + i); });
+  }
+
+  HONE_FN void warm(int k) const {
+    HONE_UNROLL for (int s = 0; s < Side::slots; s += Side::interleave) {
+      HONE_UNROLL for (int i = 0; i < (Side::along_k ? 1 : Cfg::k_vector); ++i) {
+        const auto address = rows[s].at(k + i);
+        if (address.valid) prefetch(address.pointer);
+      }
+    }
+  }
+};
+
+template <class Cfg, class Tile>
+HONE_FN void gemm_direct(const typename Cfg::In* left_data, const typename Cfg::In* right_data,
+                         const Destination<Cfg>& to) {
+  using Left = typename Cfg::Left;
+  using Right = typename Cfg::Right;
+  using Wave = WaveTile<Cfg, Tile>;
+  constexpr int k_round = Cfg::slices * Cfg::depth * Wave::k_step;
+
+  release_successor_if<Cfg>(Release::early);
+  if (spare_block<typename Cfg::Grid>()) return;
+  Reduction<Cfg> reduction(to);
+  const auto& tile = reduction.tile();
+  Wave wave;
+  DirectFeed<Cfg, Left> left;
+  DirectFeed<Cfg, Right> right;
+  HONE_UNROLL for (int s = 0; s < Left::slots; ++s) {
+    left.rows[s] = {left_data, tile.batch, tile.left + wave.left_row(s)};
+  }
+  HONE_UNROLL for (int s = 0; s < Right::slots; ++s) {
+    right.rows[s] = {right_data, tile.batch, tile.right + wave.right_row(s)};
+  }
+  int k = reduction.part() * Cfg::rounds * k_round + wave.slice() * Cfg::depth * Wave::k_step +
+          wave.first_k();
+
+  const auto read_first_round = [&](bool weights) {
+    HONE_UNROLL for (int d = 0; d < Cfg::depth; ++d) {
+      if (Left::weights == weights) left.read(d, k + d * Wave::k_step);
+      if (Right::weights == weights) right.read(d, k + d * Wave::k_step);
+    }
+  };
+  read_weights_and_wait<Cfg>([&] {
+    read_first_round(true);
+    reduction.fetch_biases();
+    // Later rounds' weights have no registers yet, but can come as far as the L2.
+    HONE_NO_UNROLL for (int round = 1; round <= Cfg::warmed_rounds; ++round) {
+      HONE_UNROLL for (int d = 0; d < Cfg::depth; ++d) {
+        if (Left::weights) left.warm(k + round * k_round + d * Wave::k_step);
+        if (Right::weights) right.warm(k + round * k_round + d * Wave::k_step);
+      }
+    }
+  });
+  read_first_round(false);
+  reduction.fetch_residuals();
+
+  HONE_NO_UNROLL for (int round = 1; round < Cfg::rounds; ++round) {
+    k += k_round;
+    HONE_UNROLL for (int d = 0; d < Cfg::depth; ++d) {
+      wave.multiply(left.steps[d], right.steps[d]);
+      left.read(d, k + d * Wave::k_step);
+      right.read(d, k + d * Wave::k_step);
+    }
+  }
+  HONE_UNROLL for (int d = 0; d < Cfg::depth; ++d) wave.multiply(left.steps[d], right.steps[d]);
+  reduction.finish(wave);
+}
+
+}  // namespace hone::device

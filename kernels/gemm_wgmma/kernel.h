@@ -1,0 +1,150 @@
+// A 16-bit product on Hopper: one thread drives the tensor copy engine, and groups of four waves
+// multiply straight from shared memory.
+#pragma once
+
+#include "kernels/device/reduction.h"
+#include "kernels/gemm_wgmma/kernel_pipeline.h"
+
+namespace hone::device {
+
+// A pair takes one tile of the pair's size, and each block its half of the side that is not shared.
+template <class Cfg>
+HONE_FN OutputTile<Cfg> tile_of_block(u32 number) {
+  OutputTile<Cfg> tile(number);
+  if (Cfg::Right::halved) tile.left = 2 * tile.left + int(blockIdx.x % 2) * Cfg::Left::tile;
+  if (Cfg::Left::halved) tile.right = 2 * tile.right + int(blockIdx.x % 2) * Cfg::Right::tile;
+  return tile;
+}
+
+template <class Cfg>
+HONE_FN void start_ring(const TensorMap& left, const TensorMap& right) {
+  release_successor_if<Cfg>(Release::early);
+  if (threadIdx.x == Cfg::workers) {
+    prefetch_map(left);
+    prefetch_map(right);
+    Ring<Cfg>().init();
+  }
+  if (Cfg::paired) {
+    cluster_linger();
+  } else {
+    __syncthreads();
+  }
+}
+
+// One tile a block, with k split in any way.
+template <class Cfg>
+HONE_FN void gemm_wgmma(const TensorMap& left, const TensorMap& right, const Destination<Cfg>& to) {
+  constexpr int parts = Cfg::cluster * Cfg::splits;
+  start_ring<Cfg>(left, right);
+  Reduction<Cfg> reduction(to, tile_of_block<Cfg>(blockIdx.x / (Cfg::paired ? 2 : parts)),
+                           int(blockIdx.x % parts));
+  const Rounds rounds = rounds_of<Cfg>(reduction.part());
+  if (threadIdx.x == Cfg::workers) Producer<Cfg>(left, right).feed(reduction.tile(), rounds, true);
+  wave_sync();
+  read_weights_and_wait<Cfg>([&] { reduction.fetch_biases(); });
+  reduction.fetch_residuals();
+  GroupTile<Cfg> group;
+  if (threadIdx.x < Cfg::workers) {
+    Ring<Cfg> ring;
+    group.multiply(ring, rounds.count);
+  }
+  __syncthreads();
+  reduction.finish(group);
+  if (Cfg::paired) cluster_linger();
+}
+
+// Finishes a wave's sums in boxes of 16 x 64, which the copy engine writes out while the wave goes
+// on to its next tile. Channels run along the right side.
+template <class Cfg>
+class BoxWriter {
+  using Group = GroupTile<Cfg>;
+  static constexpr int across = Cfg::Right::tile / line_elements;
+  static constexpr int boxes = Cfg::left_tiles * across;
+  static constexpr int box_bytes = 16 * line_bytes;
+  // The registers left beside the sums decide how many boxes' operands can be fetched early.
+  static constexpr int held = Cfg::held_boxes;
+
+ public:
+  HONE_FN BoxWriter(const TensorMap& map, const Destination<Cfg>& to) : map_(map), to_(to) {}
+
+  HONE_FN void prepare(const OutputTile<Cfg>& tile) {
+    HONE_UNROLL for (int box = 0; box < held; ++box) fetch(tile, box);
+  }
+
+  HONE_FN void write(const OutputTile<Cfg>& tile, const Group& group) {
+    const bool leads = threadIdx.x % 32 == 0;
+    HONE_UNROLL for (int box = 0; box < boxes; ++box) {
+      char* buffer = shared_memory() + Cfg::stages * Ring<Cfg>::stage_bytes +
+                     (threadIdx.x / 32 * Cfg::buffers + box % Cfg::buffers) * box_bytes;
+      if (leads) wait_for_stores<Cfg::buffers - 1>();
+      wave_sync();
+      HONE_UNROLL for (int e = 0; e < 32; e += 2) {
+        const int row = Group::lane_row(e);
+        const int offset = row * line_bytes + (2 * Group::column(e) ^ row % 8 * 16);
+        store(reinterpret_cast<typename Cfg::Out*>(buffer + offset),
+              apply_epilogue(&group.sum[box / across][box % across * 32 + e],
+                             biases_[box % held][e / 4], residuals_[box % held][e / 2]));
+      }
+      if (box + held < boxes) fetch(tile, box + held);
+      hand_to_copy_engine();
+      if (leads) {
+        store_box(map_, shared_address(buffer), tile.right + box % across * line_elements,
+                  tile.left + Group::wave_row(box / across), tile.batch);
+      }
+    }
+  }
+
+ private:
+  HONE_FN void fetch(const OutputTile<Cfg>& tile, int box) {
+    HONE_UNROLL for (int e = 0; e < 32; e += 2) {
+      const int column = tile.right + box % across * line_elements + Group::column(e);
+      const OutputPlace<Cfg> place(
+          tile.batch, tile.left + Group::wave_row(box / across) + Group::lane_row(e), column);
+      if (e % 4 == 0) {
+        biases_[box % held][e / 4].fetch(to_, place.channel,
+                                         place.template inside<typename Cfg::Right>(column));
+      }
+      residuals_[box % held][e / 2].fetch(to_, place.offset, place.valid);
+    }
+  }
+
+  const TensorMap& map_;
+  const Destination<Cfg>& to_;
+  Biases<Cfg, 2> biases_[held][8];
+  Residuals<Cfg, 2> residuals_[held][16];
+};
+
+// Blocks stay for tile after tile, so that loading the next overlaps writing the last.
+template <class Cfg>
+HONE_FN void gemm_wgmma_persistent(const TensorMap& left, const TensorMap& right,
+                                   const TensorMap& output, const Destination<Cfg>& to) {
+  constexpr u32 sharers = Cfg::paired ? 2 : 1;
+  constexpr u32 stride = Cfg::Grid::blocks / sharers;
+  constexpr u32 tiles = u32(Cfg::batches) * Cfg::Left::tiles * Cfg::Right::tiles;
+  start_ring<Cfg>(left, right);
+  if (threadIdx.x == Cfg::workers) {
+    prefetch_map(output);
+    Producer<Cfg> producer(left, right);
+    HONE_NO_UNROLL for (u32 number = blockIdx.x / sharers; number < tiles; number += stride) {
+      producer.feed(tile_of_block<Cfg>(number), rounds_of<Cfg>(0), number < stride);
+    }
+    release_successor_if<Cfg>(Release::late);
+  } else if (threadIdx.x < Cfg::workers) {
+    wait_for_predecessor();
+    Ring<Cfg> ring;
+    HONE_NO_UNROLL for (u32 number = blockIdx.x / sharers; number < tiles; number += stride) {
+      const auto tile = tile_of_block<Cfg>(number);
+      BoxWriter<Cfg> writer(output, to);
+      writer.prepare(tile);
+      GroupTile<Cfg> group;
+      group.multiply(ring, Cfg::all_rounds);
+      if (number + stride >= tiles) release_successor_if<Cfg>(Release::late);
+      writer.write(tile, group);
+    }
+    wait_for_stores<0>();
+  }
+  wave_sync();
+  if (Cfg::paired) cluster_linger();
+}
+
+}  // namespace hone::device

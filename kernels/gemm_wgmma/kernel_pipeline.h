@@ -1,0 +1,207 @@
+// The ring of stages between the thread that drives the copy engine and the waves that multiply.
+#pragma once
+
+#include "kernels/device/arch/hopper_interface.h"
+
+namespace hone::device {
+
+// With Cfg::paired, two blocks of a cluster need the same tile of one side. Each loads half of it
+// for both, so a stage is free only when both have read it.
+template <class Cfg>
+class Ring {
+ public:
+  static constexpr int left_bytes = Cfg::Left::tile * line_bytes;
+  static constexpr int stage_bytes = left_bytes + Cfg::Right::tile * line_bytes;
+
+  HONE_FN void init() const {
+    HONE_UNROLL for (int stage = 0; stage < Cfg::stages; ++stage) {
+      barrier_init(barriers() + 16 * stage, 1);
+      barrier_init(barriers() + 16 * stage + 8, Cfg::workers / 32 * (Cfg::paired ? 2 : 1));
+    }
+    barrier_publish();
+  }
+
+  HONE_FN u32 left() const { return shared_address(shared_memory()) + stage_ * stage_bytes; }
+  HONE_FN u32 right() const { return left() + left_bytes; }
+  HONE_FN u32 filled() const { return barriers() + 16 * stage_; }
+
+  HONE_FN void claim() const {
+    if (Cfg::refills) barrier_wait(filled() + 8, parity_ ^ 1);
+    barrier_expect(filled(), stage_bytes);
+  }
+
+  HONE_FN void wait_until_filled() const { barrier_wait(filled(), parity_); }
+
+  // Called by whole waves, for the stage before this one.
+  HONE_FN void free_previous() const {
+    const u32 previous = stage_ == 0 ? Cfg::stages - 1 : stage_ - 1;
+    const int lane = int(threadIdx.x % 32);
+    if (Cfg::refills && lane < (Cfg::paired ? 2 : 1)) {
+      barrier_arrive<Cfg::paired>(barriers() + 16 * previous + 8, lane);
+    }
+  }
+
+  HONE_FN void advance() {
+    if (++stage_ < Cfg::stages) return;
+    stage_ = 0;
+    parity_ ^= 1;
+  }
+
+ private:
+  static HONE_FN u32 barriers() { return shared_address(shared_memory()) + Cfg::barrier_offset; }
+
+  u32 stage_ = 0, parity_ = 0;
+};
+
+// Loads one side's tile for a round of k: 64 values, or in a convolution 64 channels of one tap.
+template <class Cfg, class Side>
+HONE_FN void load_side(u32 to, const TensorMap& map, u32 barrier, int batch, int row, u32 round) {
+  constexpr int rows = Side::halved ? Side::tile / 2 : Side::tile;
+  if (Side::halved) {
+    const int skipped = int(blockIdx.x % 2) * rows;
+    row += skipped;
+    to += skipped * line_bytes;
+  }
+  if (Side::batch_stride == 0) batch = 0;
+  if constexpr (Cfg::by_tap) {
+    using W = typename Cfg::Window;
+    const int channel = peel(round, ceil_div(W::channels, line_elements)) * line_elements;
+    if constexpr (Side::window) {
+      u32 pixel = row;
+      const int x = peel(pixel, W::out_w) * W::stride_w - W::pad_left;
+      const int y = peel(pixel, W::out_h) * W::stride_h - W::pad_top;
+      load_pixels<Side::halved>(to, map, barrier, channel, x, y, int(pixel),
+                                int(round % W::filter_w) * W::dilation_w,
+                                int(round / W::filter_w) * W::dilation_h);
+    } else {
+      load_box<Side::halved>(to, map, barrier, channel, int(round), row);
+    }
+  } else if constexpr (Side::along_k) {
+    load_box<Side::halved>(to, map, barrier, int(round) * line_elements, row, batch);
+  } else {
+    HONE_UNROLL for (int i = 0; i < rows; i += line_elements) {
+      load_box<Side::halved>(to + i * line_bytes, map, barrier, row + i, int(round) * line_elements,
+                             batch);
+    }
+  }
+}
+
+// The rounds of k that one part of a split sums. Parts differ by one round at most.
+struct Rounds {
+  int first, count;
+};
+
+template <class Cfg>
+HONE_FN Rounds rounds_of(int part) {
+  constexpr int parts = Cfg::cluster * Cfg::splits;
+  constexpr int each = Cfg::all_rounds / parts;
+  constexpr int extra = Cfg::all_rounds % parts;
+  return {part * each + lesser(part, extra), each + (extra > 0 && part < extra ? 1 : 0)};
+}
+
+// One thread's work: keeps the ring full.
+template <class Cfg>
+class Producer {
+  using Left = typename Cfg::Left;
+  using Right = typename Cfg::Right;
+
+ public:
+  HONE_FN Producer(const TensorMap& left, const TensorMap& right) : left_(left), right_(right) {}
+
+  // A block's first tile fills the ring with weights before it waits for the kernel ahead.
+  template <class Tile>
+  HONE_FN void feed(const Tile& tile, Rounds rounds, bool first) {
+    const int early = first && Cfg::constant_weights ? lesser(Cfg::stages, rounds.count) : 0;
+    Ring<Cfg> ahead = ring_;
+    HONE_NO_UNROLL for (int round = 0; round < early; ++round, ahead.advance()) {
+      ahead.claim();
+      load(ahead, tile, rounds.first + round, true);
+    }
+    if (first) wait_for_predecessor();
+    HONE_NO_UNROLL for (int round = 0; round < rounds.count; ++round, ring_.advance()) {
+      if (round >= early) {
+        ring_.claim();
+        load(ring_, tile, rounds.first + round, true);
+      }
+      load(ring_, tile, rounds.first + round, false);
+    }
+  }
+
+ private:
+  template <class Tile>
+  HONE_FN void load(const Ring<Cfg>& ring, const Tile& tile, int round, bool weights) const {
+    if (Left::weights == weights) {
+      load_side<Cfg, Left>(ring.left(), left_, ring.filled(), tile.batch, tile.left, round);
+    } else {
+      load_side<Cfg, Right>(ring.right(), right_, ring.filled(), tile.batch, tile.right, round);
+    }
+  }
+
+  const TensorMap& left_;
+  const TensorMap& right_;
+  Ring<Cfg> ring_;
+};
+
+// The sums of one group of four waves: Cfg::left_tiles tiles of 64 x Right::tile.
+template <class Cfg>
+struct GroupTile {
+  using Left = typename Cfg::Left;
+  using Right = typename Cfg::Right;
+  // A lane holds pairs of columns 8 apart, in two rows 8 apart.
+  float sum[Cfg::left_tiles][Right::tile / 2] = {};
+
+  static HONE_FN int group_row(int tile) {
+    return (int(threadIdx.x / 128) * Cfg::left_tiles + tile) * 64;
+  }
+  static HONE_FN int wave_row(int tile) {
+    return group_row(tile) + int(threadIdx.x % 128 / 32) * 16;
+  }
+  static HONE_FN int lane_row(int e) { return int(threadIdx.x % 32 / 4) + e / 2 % 2 * 8; }
+  static HONE_FN int column(int e) { return e / 4 * 8 + int(threadIdx.x % 4) * 2 + e % 2; }
+
+  HONE_FN void multiply(Ring<Cfg>& ring, int rounds) {
+    // Sixteen values of k on, in the descriptors' units of 16 bytes.
+    constexpr int left_step = Left::along_k ? 2 : line_bytes;
+    constexpr int right_step = Right::along_k ? 2 : line_bytes;
+    pin_sums();
+    HONE_NO_UNROLL for (int round = 0; round < rounds; ++round, ring.advance()) {
+      ring.wait_until_filled();
+      const u64 left = tile_descriptor(ring.left() + group_row(0) * line_bytes);
+      const u64 right = tile_descriptor(ring.right());
+      wgmma_begin();
+      HONE_UNROLL for (int step = 0; step < Cfg::steps; ++step) {
+        HONE_UNROLL for (int t = 0; t < Cfg::left_tiles; ++t) {
+          wgmma<typename Cfg::In, Right::tile, Left::along_k, Right::along_k>(
+              sum[t], left + t * 64 * line_bytes / 16 + step * left_step,
+              right + step * right_step);
+        }
+      }
+      wgmma_commit();
+      if (Cfg::refills) wgmma_wait<1>();
+      if (round > 0) ring.free_previous();
+    }
+    wgmma_wait<0>();
+    pin_sums();
+    ring.free_previous();
+  }
+
+  // As in WaveTile.
+  template <class Put>
+  HONE_FN void each_sum(Put put) const {
+    if (threadIdx.x >= Cfg::workers) return;
+    HONE_UNROLL for (int t = 0; t < Cfg::left_tiles; ++t) {
+      HONE_UNROLL for (int e = 0; e < Right::tile / 2; ++e) {
+        put(0, wave_row(t) + lane_row(e), column(e), sum[t][e]);
+      }
+    }
+  }
+
+ private:
+  HONE_FN void pin_sums() {
+    HONE_UNROLL for (int t = 0; t < Cfg::left_tiles; ++t) {
+      HONE_UNROLL for (int e = 0; e < Right::tile / 2; ++e) pin(sum[t][e]);
+    }
+  }
+};
+
+}  // namespace hone::device

@@ -1,0 +1,47 @@
+// The planner's side of kernels/device/wave_tile.h, shared by gemm_direct and gemm_staged.
+#pragma once
+
+#include "kernels/product/tiling.h"
+
+namespace hone::kernels {
+
+// One side of a wave's part.
+struct WaveSide {
+  const Operand& operand;
+  int lanes, slots;
+  // Rows of the whole block.
+  int tile;
+};
+
+// Absent where the target has no matrix instruction for the task's type.
+std::optional<TileShape> matrix_tile(const Task& task);
+
+class Waves {
+ public:
+  // A product shallower than a step takes a shorter one if `may_shorten`.
+  Waves(const Task& task, const Product& product, const ProductKnobs& knobs, bool may_shorten);
+
+  const ProductKnobs& knobs;
+  TileShape shape;
+  Tiling tiling;
+  WaveSide left, right;
+
+  [[nodiscard]] int threads() const { return tiling.block.workers; }
+  [[nodiscard]] int k_step() const { return shape.k_lanes * shape.k_vector; }
+  [[nodiscard]] int k_round() const { return knobs.slices * knobs.depth * k_step(); }
+  [[nodiscard]] int64_t rounds() const;
+  [[nodiscard]] int sum_registers() const;
+  // No tile is mostly overhang, and no block or wave is without a share of k.
+  [[nodiscard]] bool tiles_fit() const;
+  [[nodiscard]] bool k_fits() const;
+
+  // Everything but feeding the tiles.
+  [[nodiscard]] Work work() const;
+
+  [[nodiscard]] Constants side_constants(const WaveSide& side, int interleave,
+                                         bool read_along_k) const;
+  // `name` is the family's, its folder's and its kernel's.
+  v1::Plan finish(PlanWriter& writer, const std::string& name, int64_t shared_bytes) const;
+};
+
+}  // namespace hone::kernels

@@ -1,0 +1,115 @@
+#include "kernels/target.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <stdexcept>
+
+#include "kernels/arithmetic.h"
+#include "kernels/kernels.h"
+
+namespace hone::kernels {
+namespace {
+
+// Every compute unit here is four SIMDs, each with a quarter of the registers.
+constexpr int kSimds = 4;
+
+int sm_number(std::string_view architecture) {
+  int number = 0;
+  architecture.remove_prefix(3);
+  std::from_chars(architecture.data(), architecture.data() + architecture.size(), number);
+  return number;
+}
+
+void describe_nvidia(Target& target, std::string_view architecture) {
+  const int sm = sm_number(architecture);
+  if (sm < 80) {
+    throw std::invalid_argument(std::string(architecture) + ": NVIDIA GPUs need sm_80 or later");
+  }
+  target.header = "kernels/device/arch/nvidia.h";
+  target.hopper_header = "kernels/device/arch/hopper.h";
+  const bool large = sm == 90 || sm / 10 == 10;
+  target.shared_bytes_a_unit = (large ? 228 : sm == 80 || sm == 87 ? 164 : 100) << 10;
+  target.shared_bytes_a_block = target.shared_bytes_a_unit - 1024;
+  target.threads_a_unit = large || sm == 80 ? 2048 : 1536;
+  target.tile_16_bit = {"MmaSyncTile", 8, 2, 8, 4, 8, 4, 1300, 2};
+  target.tile_tf32 = {"MmaSyncTile", 8, 2, 8, 4, 4, 4, 650, 4};
+  target.async_copy = true;
+  target.dependent_launch = sm >= 90;
+  target.max_cluster = sm == 90 ? 16 : sm > 90 ? 8 : 1;
+  target.wgmma = sm == 90;
+}
+
+void describe_amd(Target& target, std::string_view architecture) {
+  const std::string_view name = architecture.substr(0, architecture.find(':'));
+  target.header = "kernels/device/arch/amd.h";
+  target.max_threads = UINT32_MAX;
+  if (name.starts_with("gfx9")) target.wave_size = 64;
+  if (name == "gfx90a" || name.starts_with("gfx94") || name == "gfx950") {
+    target.registers_a_unit = 128 << 10;
+    target.tile_16_bit = {"MfmaTile", 16, 1, 16, 4, 8, 2, name == "gfx90a" ? 512 : 1024, 2};
+    target.tile_f32 = {"MfmaTile", 16, 1, 16, 4, 4, 2, 128, 4};
+  } else if (name.starts_with("gfx11")) {
+    target.tile_16_bit = {"WmmaTile", 16, 1, 16, 1, 16, 1, 512, 1};
+  } else if (name.starts_with("gfx120")) {
+    target.tile_16_bit = {"WmmaTile", 16, 1, 16, 2, 8, 1, 1024, 1};
+  }
+  if (name == "gfx950") target.shared_bytes_a_block = target.shared_bytes_a_unit = 160 << 10;
+}
+
+}  // namespace
+
+Target::Target(const v1::Device& device) : compute_units(std::max(1, device.compute_units())) {
+  const std::string& architecture = device.architecture();
+  if (architecture.starts_with("sm_")) {
+    describe_nvidia(*this, architecture);
+  } else if (architecture.starts_with("gfx")) {
+    describe_amd(*this, architecture);
+  } else {
+    throw std::invalid_argument("'" + architecture +
+                                "' is not an architecture; expected one such as gfx942 or sm_90");
+  }
+  if (device.vendor() == v1::Device::EMULATOR) {
+    header = "kernels/device/arch/emulator.h";
+    hopper_header = "kernels/device/arch/emulator_hopper.h";
+  }
+}
+
+int resident_blocks(const Target& target, int threads, int registers, int64_t shared_bytes) {
+  const int64_t waves = ceil_div(threads, target.wave_size);
+  const int64_t waves_by_registers =
+      target.registers_a_unit / kSimds / target.wave_size / round_up(registers, 8) * kSimds;
+  const int64_t reserved_bytes = target.shared_bytes_a_unit - target.shared_bytes_a_block;
+  return static_cast<int>(std::min(
+      {int64_t{32}, waves_by_registers / waves, target.threads_a_unit / (waves * target.wave_size),
+       target.shared_bytes_a_unit / std::max<int64_t>(1, shared_bytes + reserved_bytes)}));
+}
+
+int register_limit(const Target& target, int threads, int resident) {
+  const int64_t waves_a_simd = ceil_div(ceil_div(threads, target.wave_size) * resident, kSimds);
+  const int64_t share = target.registers_a_unit / kSimds / target.wave_size / waves_a_simd;
+  return static_cast<int>(std::min<int64_t>(248, share / 8 * 8));
+}
+
+v1::Device nominal_device(std::string_view architecture) {
+  // As the runtimes count them: an RDNA unit is a pair of compute units.
+  constexpr std::array<std::pair<std::string_view, int>, 8> units{{{"sm_80", 108},
+                                                                   {"sm_90", 132},
+                                                                   {"gfx90a", 104},
+                                                                   {"gfx942", 304},
+                                                                   {"gfx950", 256},
+                                                                   {"gfx1100", 48},
+                                                                   {"gfx1151", 20},
+                                                                   {"gfx1201", 32}}};
+  v1::Device device;
+  device.set_vendor(architecture.starts_with("gfx") ? v1::Device::AMD : v1::Device::NVIDIA);
+  device.set_architecture(architecture == "sm_90a" ? "sm_90" : std::string(architecture));
+  device.set_compute_units(64);
+  for (const auto& [name, count] : units) {
+    if (architecture.starts_with(name)) device.set_compute_units(count);
+  }
+  const Target known(device);
+  return device;
+}
+
+}  // namespace hone::kernels
