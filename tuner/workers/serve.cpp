@@ -42,6 +42,12 @@ wire::Reply refusal_reply(wire::Reply::Refusal refusal, const std::exception& er
   return reply;
 }
 
+// Warnings may fill all of the log that a detail has room for.
+std::string_view from_first_error(std::string_view log) {
+  const size_t error = log.find("error");
+  return error == std::string_view::npos ? log : log.substr(log.rfind('\n', error) + 1);
+}
+
 class Worker {
  public:
   // Any other exception may have left the device unusable, and ends the process.
@@ -95,7 +101,7 @@ class Worker {
       reply.set_data(std::move(compiled.code_object));
     } else {
       result.set_outcome(v1::Candidate::COMPILE_FAILED);
-      result.set_detail(as_detail(compiled.log));
+      result.set_detail(as_detail(from_first_error(compiled.log)));
     }
     return reply;
   }
