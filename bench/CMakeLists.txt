@@ -1,3 +1,1 @@
-if(TARGET hone_kernels)
-  add_subdirectory(tuner)
-endif()
+add_subdirectory(tuner)

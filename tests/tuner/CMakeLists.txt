@@ -1,7 +1,3 @@
-if(NOT TARGET hone_kernels)
-  return()
-endif()
-
 hone_library(worker_main SOURCES worker_main.cpp LINK hone_tuner GTest::gmock)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
