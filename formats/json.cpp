@@ -39,7 +39,7 @@ class ObjectSplitter {
     if (depth_ > 0 && line.starts_with('{') && holds(line, "\"dtype\"")) abandon();
     for (size_t i = 0; i < line.size(); ++i) {
       const std::string_view rest = line.substr(i);
-      if (!in_string_ && (rest[0] == '#' || rest.starts_with("//"))) break;
+      if (!in_string_ && starts_comment(rest)) break;
       if (depth_ > 0 || rest[0] == '{') {
         if (depth_ == 0) first_line_ = number;
         take(rest[0]);

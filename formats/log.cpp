@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t kMaxCommandBytes = size_t{64} << 10;
 constexpr size_t kNowhere = std::string_view::npos;
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 
 enum class Dialect { kNone, kMiopen, kHipblaslt, kRocblas, kTunableOp, kConvolution, kRocmlirGemm };
 
@@ -49,7 +50,7 @@ bool is_convolution_word(std::string_view word) {
 Command find_bare_command(std::string_view line) {
   size_t dash = line.find('-');
   const auto starts_flag = [&] {
-    return (dash == 0 || holds(" \t\"'", line.substr(dash - 1, 1))) && dash + 1 < line.size() &&
+    return (dash == 0 || holds(" \t\"';,", line.substr(dash - 1, 1))) && dash + 1 < line.size() &&
            (line[dash + 1] == '-' || std::isalpha(static_cast<unsigned char>(line[dash + 1])) != 0);
   };
   while (dash != kNowhere && !starts_flag()) dash = line.find('-', dash + 1);
@@ -64,7 +65,7 @@ Command find_bare_command(std::string_view line) {
   const std::string_view flags = line.substr(dash);
   const auto has = [&](std::string_view flag) { return holds(flags, flag); };
   const bool own_flags = has("-transA ") || has("-transB ") || has("-transQ ");
-  const bool own_field = dash == 0 || line[dash - 1] == '\t';
+  const bool own_field = dash == 0 || holds("\t;,", line.substr(dash - 1, 1));
   if (flags[1] == '-' || !(own_flags || own_field)) return {};
   if (has("-H ") && has("-W ")) return {Dialect::kConvolution, flags};
   if (own_flags || (has("-m ") && has("-n ") && has("-k "))) return {Dialect::kRocmlirGemm, flags};
@@ -105,9 +106,7 @@ std::string_view take_word(std::string_view& text) {
 // Leaves in `command.text` whatever follows the command on its line.
 ParsedLine parse_command(Command& command) {
   std::string_view text = std::exchange(command.text, {});
-  if (text.size() > kMaxCommandBytes) {
-    throw std::invalid_argument(fmt::format("a command is limited to {} bytes", kMaxCommandBytes));
-  }
+
   if (command.dialect == Dialect::kTunableOp) return parse_tunableop(text);
   std::string_view word = take_word(text);
   if (command.dialect == Dialect::kMiopen) word = take_word(text);
@@ -130,6 +129,9 @@ ParsedLine parse_command(Command& command) {
 }
 
 void read_commands(Command command, ProblemSet& problems, Reading& reading) {
+  if (command.text.size() > kMaxCommandBytes) {
+    throw std::invalid_argument(fmt::format("a command is limited to {} bytes", kMaxCommandBytes));
+  }
   for (; command.dialect != Dialect::kNone; command = find_command(command.text)) {
     try {
       const ParsedLine parsed = parse_command(command);
@@ -139,6 +141,19 @@ void read_commands(Command command, ProblemSet& problems, Reading& reading) {
       reading.skip(reason.what());
     }
   }
+}
+
+// `line` and the lines that continue it, with the no-break spaces of a web page made plain.
+std::string joined_command(std::string_view line, Source& source) {
+  std::string text(line);
+  while (text.ends_with('\\') && text.size() <= kMaxCommandBytes) {
+    text.back() = ' ';
+    text += trimmed(source.next_line().value_or(""));
+  }
+  for (size_t at = text.find(kNoBreakSpace); at != kNowhere; at = text.find(kNoBreakSpace, at)) {
+    text.replace(at, kNoBreakSpace.size(), kNoBreakSpace.size(), ' ');
+  }
+  return text;
 }
 
 bool is_json_problem(std::string_view line) {
@@ -155,16 +170,13 @@ void read_log_line(std::string_view line, ProblemSet& problems, Reading& reading
 void read_log(Source& source, ProblemSet& problems) {
   ReadingCache cache;
   std::string joined;
+  const Reading other_text{.notices = {"ignored: lines of other text"}};
   while (const auto next = source.next_line()) {
     const int64_t number = source.line_number();
     std::string_view line = trimmed(*next);
-    if (line.starts_with('#') || line.starts_with("//")) continue;
-    if (line.ends_with('\\')) {
-      joined = line;
-      while (joined.ends_with('\\') && joined.size() <= kMaxCommandBytes) {
-        joined.back() = ' ';
-        joined += trimmed(source.next_line().value_or(""));
-      }
+    if (line.empty() || starts_comment(line)) continue;
+    if (line.ends_with('\\') || holds(line, kNoBreakSpace)) {
+      joined = joined_command(line, source);
       line = joined;
     }
     const Command command = find_command(line);
@@ -174,6 +186,8 @@ void read_log(Source& source, ProblemSet& problems) {
     } else if (is_json_problem(line)) {
       problems.reject("JSON after other text: remove that text or start its lines with #", number);
       return;
+    } else if (!holds(line.substr(0, 12), "Validator")) {
+      problems.record(other_text);
     }
   }
 }

@@ -21,7 +21,7 @@ namespace {
 std::string opening_of(std::string_view text) {
   std::string opening;
   for (text = trimmed(text); !text.empty() && opening.size() < 3; text = trimmed(text)) {
-    const bool comment = text.starts_with('#') || text.starts_with("//");
+    const bool comment = starts_comment(text);
     if (!comment) opening += text[0];
     text.remove_prefix(comment ? std::min(text.find_first_of("\r\n"), text.size()) : 1);
   }

@@ -30,6 +30,10 @@ bool one_of(std::string_view word, std::initializer_list<std::string_view> words
   return std::find(words.begin(), words.end(), word) != words.end();
 }
 
+bool starts_comment(std::string_view text) {
+  return text.starts_with('#') || text.starts_with("//") || text.starts_with("```");
+}
+
 std::string excerpt(std::string_view text) {
   constexpr size_t kLength = 60;
   std::string result(text.substr(0, kLength));

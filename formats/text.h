@@ -16,6 +16,9 @@ bool holds(std::string_view text, std::string_view part);
 
 bool one_of(std::string_view word, std::initializer_list<std::string_view> words);
 
+// Whether a comment starts here. A Markdown fence, pasted along with its contents, counts as one.
+bool starts_comment(std::string_view text);
+
 // A short, printable piece of a user's text, for a message.
 std::string excerpt(std::string_view text);
 

@@ -17,6 +17,7 @@ TEST(Json, ReadsEveryOrdinarySpelling) {
       kFirst + "\r" + kSecond + "\r",
       "# title\n" + kFirst + " // why\n\n" + kSecond,
       "[" + kFirst + "," + kSecond + "]",
+      "```json\n" + kFirst + "\n" + kSecond + "\n```\n",
       "[\n{\n\"dtype\": \"f16\", // half\n\"gemm\": {\n\"m\": 1, \"n\": \"2\", \"k\": "
       "3.0\n}\n},\n" +
           kSecond + ",\n]\n",

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <random>
+#include <regex>
 
 #include "formats/source.h"
 #include "tests/formats/reading.h"
@@ -81,6 +82,7 @@ TEST(Log, OrdinaryVariationsChangeNothing) {
              "[rank0]: 2027-01-02 10:00:00 - INFO - " + line + " 2>&1 | tee out.log",
              "loading -n 3 -m x -k y\rrunning rocblas-bench now\n" + line + "\x1b[0m",
              continued,
+             std::regex_replace(line, std::regex(" "), "\xC2\xA0"),
          }) {
       EXPECT_THAT(summary_of(text), ElementsAre(expected)) << text;
     }
@@ -111,7 +113,9 @@ TEST(Log, RefusesAMalformedLineByNumber) {
   }
 }
 
-TEST(Log, ReportsAnUnknownOption) {
+TEST(Log, ReportsWhatItIgnores) {
+  EXPECT_THAT(read_text("Validator,PT_VERSION,2\n# note\n\nepoch 1\nconv -n 1").notices(),
+              ElementsAre(Pair("ignored: lines of other text", 1)));
   EXPECT_THAT(read_text("MIOpenDriver conv --batchsze 4").notices(),
               ElementsAre(Pair("ignored: the unknown option --batchsze", 1)));
 }
