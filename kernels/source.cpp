@@ -214,7 +214,7 @@ void PlanWriter::write_entry(const Entry& entry, v1::Launch& launch) {
 
 v1::Plan PlanWriter::finish() {
   plan_.set_source(
-      fmt::format("{}namespace hone::device {{\n\n{}{}\n}}  // namespace hone::device\n", headers_,
+      fmt::format("{}using namespace hone::device;\n\n{}{}", headers_,
                   constants_.as_struct("Cfg"), entries_));
   return plan_;
 }
