@@ -1,7 +1,3 @@
-if(NOT TARGET hone_kernels)
-  return()
-endif()
-
 find_package(CLI11 REQUIRED)
 
 set(report ${PROJECT_BINARY_DIR}/generated/cli/report)

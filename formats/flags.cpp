@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <stdexcept>
+#include <utility>
 
 #include "formats/text.h"
 
@@ -39,6 +40,7 @@ std::string_view next_token(std::string_view& text) {
 Flags::Flags(std::string_view text) {
   constexpr size_t kUsualFlags = 32;
   flags_.reserve(kUsualFlags);
+  last_.fill(-1);
   // Words after the last flag are the log's own, such as further columns.
   std::string_view stray;
   for (std::string_view token = next_token(text); !token.empty(); token = next_token(text)) {
@@ -47,7 +49,9 @@ Flags::Flags(std::string_view text) {
         throw std::invalid_argument(fmt::format("'{}' belongs to no option", excerpt(stray)));
       }
       const size_t equals = std::min(token.find('='), token.size());
-      flags_.push_back({token.substr(0, equals), token.substr(std::min(equals + 1, token.size()))});
+      const std::string_view name = token.substr(0, equals);
+      const int previous = std::exchange(last_[bucket_of(name)], static_cast<int>(flags_.size()));
+      flags_.push_back({name, token.substr(std::min(equals + 1, token.size())), previous});
     } else if (!flags_.empty() && flags_.back().value.empty()) {
       flags_.back().value = token;
     } else if (stray.empty()) {
@@ -57,18 +61,20 @@ Flags::Flags(std::string_view text) {
   rest_ = text;
 }
 
+size_t Flags::bucket_of(std::string_view name) {
+  return (name.size() * 37 + name[name.size() / 2] * 5 + name.back()) % kBuckets;
+}
+
 const Flags::Flag* Flags::find(Names names) {
-  const Flag* last = nullptr;
-  for (Flag& flag : flags_) {
-    for (const std::string_view name : names) {
-      if (flag.name.size() != name.size() || flag.name.back() != name.back() || flag.name != name) {
-        continue;
-      }
-      flag.known = true;
-      last = &flag;
+  int found = -1;
+  for (const std::string_view name : names) {
+    for (int at = last_[bucket_of(name)]; at >= 0; at = flags_[at].previous) {
+      if (flags_[at].name != name) continue;
+      flags_[at].known = true;
+      found = std::max(found, at);
     }
   }
-  return last;
+  return found < 0 ? nullptr : &flags_[found];
 }
 
 bool Flags::has(Names names) { return find(names) != nullptr; }

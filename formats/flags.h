@@ -1,6 +1,7 @@
 // The options of one command line, as a log or a shell script holds it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -40,12 +41,20 @@ class Flags {
  private:
   struct Flag {
     std::string_view name, value;
+    // The previous flag in the same bucket, or -1.
+    int previous = -1;
     bool known = false;
   };
+
+  // A parser asks for dozens of names a line, and a log has millions of lines.
+  static constexpr size_t kBuckets = 128;
+  static size_t bucket_of(std::string_view name);
 
   const Flag* find(Names names);
 
   std::vector<Flag> flags_;
+  // The last flag in each bucket, or -1.
+  std::array<int, kBuckets> last_{};
   std::string_view rest_;
 };
 

@@ -92,28 +92,27 @@ class ProblemSet {
   int64_t found_in_file_ = 0;
 };
 
-// Remembers the readings of recent texts, in bounded memory.
+// Remembers the readings of recent texts, in bounded memory: a text evicts the one in its slot.
 class ReadingCache {
  public:
   // The result lasts until the next call.
   template <typename Parse>
   const Reading& get(std::string_view text, const Parse& parse) {
-    key_ = text;
-    if (const auto found = readings_.find(key_); found != readings_.end()) return found->second;
-    if (bytes_ > kMaxBytes) {
-      readings_.clear();
-      bytes_ = 0;
+    // Long texts share a slot.
+    const size_t hash = text.size() > kMaxTextBytes ? 0 : std::hash<std::string_view>{}(text);
+    auto& [known, reading] = slots_[hash % kSlots];
+    if (known != text) {
+      reading = ProblemSet::attempt(parse);
+      known = text;
     }
-    bytes_ += text.size() + sizeof(Reading);
-    return readings_.emplace(key_, ProblemSet::attempt(parse)).first->second;
+    return reading;
   }
 
  private:
-  static constexpr size_t kMaxBytes = size_t{8} << 20;
+  static constexpr size_t kSlots = 16384;
+  static constexpr size_t kMaxTextBytes = 1024;
 
-  std::unordered_map<std::string, Reading> readings_;
-  std::string key_;
-  size_t bytes_ = 0;
+  std::vector<std::pair<std::string, Reading>> slots_{kSlots};
 };
 
 }  // namespace hone::formats

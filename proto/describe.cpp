@@ -47,7 +47,8 @@ std::string operation_text(const v1::Rope& rope) {
 
 std::string describe(const v1::Problem& problem) {
   std::string text = type_text(problem.dtype());
-  if (problem.output_dtype() != problem.dtype()) text += ">" + type_text(problem.output_dtype());
+  if (problem.output_dtype() != problem.dtype())
+    text.append(">").append(type_text(problem.output_dtype()));
   text += ' ';
   if (problem.has_conv()) text += operation_text(problem.conv());
   if (problem.has_gemm()) text += operation_text(problem.gemm());

@@ -1,7 +1,3 @@
-if(NOT TARGET hone_kernels)
-  return()
-endif()
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 hone_test(cli SOURCES ${sources} LINK hone_formats)
 target_compile_definitions(cli_test PRIVATE HONE_PROGRAM="$<TARGET_FILE:hone>")
