@@ -196,8 +196,8 @@ void Trials::reject(size_t index, v1::Candidate::Outcome outcome, const std::str
 
 bool Trials::dropped(size_t index) {
   const FamilyRecord& family = families_[choices_[index].family];
-  return rules_.drop_fatal_families && any_right_ && family.right == 0 &&
-         family.fatal >= kFatalsPerFamily;
+  return rules_.drop_fatal_families &&
+         family.fatal - family.right >= (any_right_ ? kFatalsPerFamily : 2 * kFatalsPerFamily);
 }
 
 }  // namespace hone::tuner

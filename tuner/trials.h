@@ -34,7 +34,7 @@ class Trials {
   struct Rules {
     bool screen = false;
     bool skip_duplicates = true;
-    // Gives up on a family whose kernels have done nothing but crash or hang.
+    // Gives up on a family whose kernels mostly crash or hang: each costs a new runner.
     bool drop_fatal_families = false;
     int most_spilled_bytes = std::numeric_limits<int>::max();
     std::optional<std::chrono::duration<double>> budget;

@@ -87,7 +87,7 @@ HONE_SHARED void misbehave(const Buffers& t, i64 last_offset) {
   if (kFlaw == writes_before_an_input) store(t.input, -1, kIn, 0);
   if (kFlaw == overruns_scratch) t.scratch[kWorkspaceBytes / 2] = 0;
   if (kFlaw == leaves_state) t.state[3] = 1;
-  if (kFlaw == crashes) t.state[i64(1) << 45] = 1;
+  if (kFlaw == crashes) t.state[(i64(1) << 45) + kAt] = 1;
 #ifdef ON_GPU
   // Some seconds, so that the GPU comes free whatever becomes of the worker.
   for (const i64 start = clock64(); kFlaw == hangs && clock64() - start < 10000000000;) {

@@ -170,6 +170,19 @@ TEST(Search, CancellationFreesTheDevice) {
             v1::Candidate::VERIFIED);
 }
 
+TEST(Search, DropsAFamilyThatKeepsCrashing) {
+  std::vector<kernels::Choice> choices{toy("sound")};
+  for (int i = 0; i < 12; ++i) choices.push_back(toy("crashes", i));
+  choices.push_back(toy("truncates"));
+  tuner::Options options = toy_options("cpu", choices);
+  options.compilers = 1;
+  tuner::Tuner tuner(options);
+  const v1::Record record = tuner.tune(request_for(tuner));
+  // Three crashes, and perhaps one that was already waiting for the runner.
+  EXPECT_THAT(record.candidates_size(), testing::AnyOf(5, 6));
+  EXPECT_EQ(outcomes_of(record).at("truncates"), v1::Candidate::TIMED);
+}
+
 TEST(Search, SaysWhyNothingWorked) {
   tuner::Tuner tuner(toy_options("cpu", {toy("does_not_compile"), toy("leaves_state")}));
   try {
