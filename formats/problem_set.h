@@ -112,7 +112,7 @@ class ReadingCache {
   static constexpr size_t kSlots = 16384;
   static constexpr size_t kMaxTextBytes = 1024;
 
-  std::vector<std::pair<std::string, Reading>> slots_{kSlots};
+  std::unordered_map<size_t, std::pair<std::string, Reading>> slots_;
 };
 
 }  // namespace hone::formats
