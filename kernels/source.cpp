@@ -213,9 +213,8 @@ void PlanWriter::write_entry(const Entry& entry, v1::Launch& launch) {
 }
 
 v1::Plan PlanWriter::finish() {
-  plan_.set_source(
-      fmt::format("{}using namespace hone::device;\n\n{}{}", headers_,
-                  constants_.as_struct("Cfg"), entries_));
+  plan_.set_source(fmt::format("{}using namespace hone::device;\n\n{}{}", headers_,
+                               constants_.as_struct("Cfg"), entries_));
   return plan_;
 }
 

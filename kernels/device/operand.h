@@ -20,7 +20,11 @@ class Row {
 
   HONE_FN Row(const T* data, int batch, int row)
       : start_(data + Index(batch) * Side::batch_stride),
-        valid_(!Side::ragged || row < Side::rows) {
+        valid_(!Side::ragged || Side::clamped || row < Side::rows) {
+    // Sums of rows past the end are never stored, so reading a real row twice is as good as zeros.
+    if (Side::ragged && Side::clamped && row >= Side::rows) {
+      row = Side::rows - (Side::along_k ? 1 : Side::vector);
+    }
     if constexpr (Side::window) {
       using W = typename Cfg::Window;
       u32 pixel = row;
@@ -32,11 +36,13 @@ class Row {
     }
   }
 
-  HONE_FN Address<T> at(int k) const {
-    const bool valid = valid_ & (!Cfg::ragged_k || k < Cfg::k);
+  // At k + more. `more` is known when compiling: added last, it becomes the load's immediate
+  // offset.
+  HONE_FN Address<T> at(int k, int more) const {
+    const bool valid = valid_ & (!Cfg::ragged_k || k < Cfg::k - more);
     if constexpr (Side::window) {
       using W = typename Cfg::Window;
-      u32 rest = k;
+      u32 rest = k + more;
       int channel = W::channels_last ? peel(rest, W::channels) : 0;
       const int x = peel(rest, W::filter_w) * W::dilation_w;
       const int y = peel(rest, W::filter_h) * W::dilation_h;
@@ -46,13 +52,14 @@ class Row {
       return {start_ + offset, bool(valid & (!W::padded_h || within(y_ + y, W::in_h)) &
                                     (!W::padded_w || within(x_ + x, W::in_w)))};
     } else {
-      return {start_ + Index(k) * Side::k_stride, valid};
+      const T* base = opaque(start_ + Index(k) * Side::k_stride);
+      return {base + Index(more) * Side::k_stride, valid};
     }
   }
 
   template <int N>
-  HONE_FN Vec<T, N> load_along_k(int k) const {
-    return gather<T, N, lesser(N, k_run)>([&](int i) { return at(k + i); });
+  HONE_FN Vec<T, N> load_along_k(int k, int more) const {
+    return gather<T, N, lesser(N, k_run)>([&](int i) { return at(k, more + i); });
   }
 
  private:

@@ -151,7 +151,7 @@ v1::Plan plan(const Task& task, const Config& config) {
   const Kernel kernel(task, product, knobs);
   const auto side = [&](const WaveSide& which) {
     const int interleave = Kernel::interleave(which);
-    return kernel.side_constants(which, interleave, interleave == 1);
+    return kernel.side_constants(which, interleave, interleave == 1).set("clamped", true);
   };
   PlanWriter writer(task);
   writer.constants()

@@ -14,15 +14,19 @@ struct DirectFeed {
   Row<Cfg, Side> rows[Side::slots];
   Step<Cfg, Side> steps[Cfg::depth];
 
+  static constexpr int k_step = Cfg::k_lanes * Cfg::k_vector;
+
+  // `k` is the lane's first of the round.
   HONE_FN void read(int step, int k) {
-    steps[step].read([&](int s) { return rows[s].template load_along_k<Cfg::k_vector>(k); },
-                     [&](int s, int i) { return rows[s].at(k + i); });
+    steps[step].read(
+        [&](int s) { return rows[s].template load_along_k<Cfg::k_vector>(k, step * k_step); },
+        [&](int s, int i) { return rows[s].at(k, step * k_step + i); });
   }
 
-  HONE_FN void warm(int k) const {
+  HONE_FN void warm(int step, int k) const {
     HONE_UNROLL for (int s = 0; s < Side::slots; s += Side::interleave) {
       HONE_UNROLL for (int i = 0; i < (Side::along_k ? 1 : Cfg::k_vector); ++i) {
-        const auto address = rows[s].at(k + i);
+        const auto address = rows[s].at(k, step * k_step + i);
         if (address.valid) prefetch(address.pointer);
       }
     }
@@ -55,8 +59,8 @@ HONE_FN void gemm_direct(const typename Cfg::In* left_data, const typename Cfg::
 
   const auto read_first_round = [&](bool weights) {
     HONE_UNROLL for (int d = 0; d < Cfg::depth; ++d) {
-      if (Left::weights == weights) left.read(d, k + d * Wave::k_step);
-      if (Right::weights == weights) right.read(d, k + d * Wave::k_step);
+      if (Left::weights == weights) left.read(d, k);
+      if (Right::weights == weights) right.read(d, k);
     }
   };
   read_weights_and_wait<Cfg>([&] {
@@ -65,8 +69,8 @@ HONE_FN void gemm_direct(const typename Cfg::In* left_data, const typename Cfg::
     // Later rounds' weights have no registers yet, but can come as far as the L2.
     HONE_NO_UNROLL for (int round = 1; round <= Cfg::warmed_rounds; ++round) {
       HONE_UNROLL for (int d = 0; d < Cfg::depth; ++d) {
-        if (Left::weights) left.warm(k + round * k_round + d * Wave::k_step);
-        if (Right::weights) right.warm(k + round * k_round + d * Wave::k_step);
+        if (Left::weights) left.warm(d, k + round * k_round);
+        if (Right::weights) right.warm(d, k + round * k_round);
       }
     }
   });
@@ -77,8 +81,8 @@ HONE_FN void gemm_direct(const typename Cfg::In* left_data, const typename Cfg::
     k += k_round;
     HONE_UNROLL for (int d = 0; d < Cfg::depth; ++d) {
       wave.multiply(left.steps[d], right.steps[d]);
-      left.read(d, k + d * Wave::k_step);
-      right.read(d, k + d * Wave::k_step);
+      left.read(d, k);
+      right.read(d, k);
     }
   }
   HONE_UNROLL for (int d = 0; d < Cfg::depth; ++d) wave.multiply(left.steps[d], right.steps[d]);

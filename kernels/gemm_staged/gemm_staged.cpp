@@ -152,6 +152,7 @@ v1::Plan plan(const Task& task, const Config& config) {
   const Kernel kernel(task, product, knobs);
   const auto side = [&](const WaveSide& which, const Stage& stage) {
     return kernel.side_constants(which, stage.interleave, stage.along_k)
+        .set("clamped", false)
         .set("copy_along_k", stage.copy_along_k)
         .set("pitch", stage.pitch)
         .set("skew", stage.skew)

@@ -32,12 +32,12 @@ class Stages {
       const int k = first_k + place(u).k;
       if constexpr (async) {
         HONE_UNROLL for (int i = 0; i < unit; i += run) {
-          const Address<T> from = rows_[u].at(k + i);
+          const Address<T> from = rows_[u].at(k, i);
           copy_async<run * bytes_of<T>>(at(stage, place(u).row, place(u).k) + i, from.pointer,
                                         from.valid);
         }
       } else {
-        held_[u] = gather<T, unit, run>([&](int i) { return rows_[u].at(k + i); });
+        held_[u] = gather<T, unit, run>([&](int i) { return rows_[u].at(k, i); });
       }
     }
   }

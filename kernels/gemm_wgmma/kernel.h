@@ -16,10 +16,14 @@ HONE_FN OutputTile<Cfg> tile_of_block(u32 number) {
   return tile;
 }
 
+// The wave after those that multiply drives the copy engine.
 template <class Cfg>
-HONE_FN void start_ring(const TensorMap& left, const TensorMap& right) {
+constexpr int producer_wave = Cfg::workers / 32;
+
+template <class Cfg>
+HONE_FN void start_ring(const TensorMap& left, const TensorMap& right, int wave) {
   release_successor_if<Cfg>(Release::early);
-  if (threadIdx.x == Cfg::workers) {
+  if (wave == producer_wave<Cfg> && elected()) {
     prefetch_map(left);
     prefetch_map(right);
     Ring<Cfg>().init();
@@ -35,16 +39,18 @@ HONE_FN void start_ring(const TensorMap& left, const TensorMap& right) {
 template <class Cfg>
 HONE_FN void gemm_wgmma(const TensorMap& left, const TensorMap& right, const Destination<Cfg>& to) {
   constexpr int parts = Cfg::cluster * Cfg::splits;
-  start_ring<Cfg>(left, right);
+  const int wave = wave_index();
+  start_ring<Cfg>(left, right, wave);
   Reduction<Cfg> reduction(to, tile_of_block<Cfg>(blockIdx.x / (Cfg::paired ? 2 : parts)),
                            int(blockIdx.x % parts));
   const Rounds rounds = rounds_of<Cfg>(reduction.part());
-  if (threadIdx.x == Cfg::workers) Producer<Cfg>(left, right).feed(reduction.tile(), rounds, true);
+  if (wave == producer_wave<Cfg> && elected())
+    Producer<Cfg>(left, right).feed(reduction.tile(), rounds, true);
   wave_sync();
   read_weights_and_wait<Cfg>([&] { reduction.fetch_biases(); });
   reduction.fetch_residuals();
-  GroupTile<Cfg> group;
-  if (threadIdx.x < Cfg::workers) {
+  GroupTile<Cfg> group(wave);
+  if (wave < producer_wave<Cfg>) {
     Ring<Cfg> ring;
     group.multiply(ring, rounds.count);
   }
@@ -67,16 +73,15 @@ class BoxWriter {
  public:
   HONE_FN BoxWriter(const TensorMap& map, const Destination<Cfg>& to) : map_(map), to_(to) {}
 
-  HONE_FN void prepare(const OutputTile<Cfg>& tile) {
-    HONE_UNROLL for (int box = 0; box < held; ++box) fetch(tile, box);
+  HONE_FN void prepare(const OutputTile<Cfg>& tile, const Group& group) {
+    HONE_UNROLL for (int box = 0; box < held; ++box) fetch(tile, group, box);
   }
 
   HONE_FN void write(const OutputTile<Cfg>& tile, const Group& group) {
-    const bool leads = threadIdx.x % 32 == 0;
     HONE_UNROLL for (int box = 0; box < boxes; ++box) {
       char* buffer = shared_memory() + Cfg::stages * Ring<Cfg>::stage_bytes +
-                     (threadIdx.x / 32 * Cfg::buffers + box % Cfg::buffers) * box_bytes;
-      if (leads) wait_for_stores<Cfg::buffers - 1>();
+                     (group.wave * Cfg::buffers + box % Cfg::buffers) * box_bytes;
+      wait_for_stores<Cfg::buffers - 1>();
       wave_sync();
       HONE_UNROLL for (int e = 0; e < 32; e += 2) {
         const int row = Group::lane_row(e);
@@ -85,21 +90,22 @@ class BoxWriter {
               apply_epilogue(&group.sum[box / across][box % across * 32 + e],
                              biases_[box % held][e / 4], residuals_[box % held][e / 2]));
       }
-      if (box + held < boxes) fetch(tile, box + held);
+
       hand_to_copy_engine();
-      if (leads) {
+      if (elected()) {
         store_box(map_, shared_address(buffer), tile.right + box % across * line_elements,
-                  tile.left + Group::wave_row(box / across), tile.batch);
+                  tile.left + group.wave_row(box / across), tile.batch);
       }
+      if (box + held < boxes) fetch(tile, group, box + held);
     }
   }
 
  private:
-  HONE_FN void fetch(const OutputTile<Cfg>& tile, int box) {
+  HONE_FN void fetch(const OutputTile<Cfg>& tile, const Group& group, int box) {
     HONE_UNROLL for (int e = 0; e < 32; e += 2) {
       const int column = tile.right + box % across * line_elements + Group::column(e);
       const OutputPlace<Cfg> place(
-          tile.batch, tile.left + Group::wave_row(box / across) + Group::lane_row(e), column);
+          tile.batch, tile.left + group.wave_row(box / across) + Group::lane_row(e), column);
       if (e % 4 == 0) {
         biases_[box % held][e / 4].fetch(to_, place.channel,
                                          place.template inside<typename Cfg::Right>(column));
@@ -121,22 +127,23 @@ HONE_FN void gemm_wgmma_persistent(const TensorMap& left, const TensorMap& right
   constexpr u32 sharers = Cfg::paired ? 2 : 1;
   constexpr u32 stride = Cfg::Grid::blocks / sharers;
   constexpr u32 tiles = u32(Cfg::batches) * Cfg::Left::tiles * Cfg::Right::tiles;
-  start_ring<Cfg>(left, right);
-  if (threadIdx.x == Cfg::workers) {
+  const int wave = wave_index();
+  start_ring<Cfg>(left, right, wave);
+  if (wave == producer_wave<Cfg> && elected()) {
     prefetch_map(output);
     Producer<Cfg> producer(left, right);
     HONE_NO_UNROLL for (u32 number = blockIdx.x / sharers; number < tiles; number += stride) {
       producer.feed(tile_of_block<Cfg>(number), rounds_of<Cfg>(0), number < stride);
     }
     release_successor_if<Cfg>(Release::late);
-  } else if (threadIdx.x < Cfg::workers) {
+  } else if (wave < producer_wave<Cfg>) {
     wait_for_predecessor();
     Ring<Cfg> ring;
     HONE_NO_UNROLL for (u32 number = blockIdx.x / sharers; number < tiles; number += stride) {
       const auto tile = tile_of_block<Cfg>(number);
       BoxWriter<Cfg> writer(output, to);
-      writer.prepare(tile);
-      GroupTile<Cfg> group;
+      GroupTile<Cfg> group(wave);
+      writer.prepare(tile, group);
       group.multiply(ring, Cfg::all_rounds);
       if (number + stride >= tiles) release_successor_if<Cfg>(Release::late);
       writer.write(tile, group);

@@ -62,7 +62,7 @@ HONE_FN void load_side(u32 to, const TensorMap& map, u32 barrier, int batch, int
     row += skipped;
     to += skipped * line_bytes;
   }
-  if (Side::batch_stride == 0) batch = 0;
+  [[maybe_unused]] const int matrix = Side::batch_stride == 0 ? 0 : batch;
   if constexpr (Cfg::by_tap) {
     using W = typename Cfg::Window;
     const int channel = peel(round, ceil_div(W::channels, line_elements)) * line_elements;
@@ -77,11 +77,11 @@ HONE_FN void load_side(u32 to, const TensorMap& map, u32 barrier, int batch, int
       load_box<Side::halved>(to, map, barrier, channel, int(round), row);
     }
   } else if constexpr (Side::along_k) {
-    load_box<Side::halved>(to, map, barrier, int(round) * line_elements, row, batch);
+    load_box<Side::halved>(to, map, barrier, int(round) * line_elements, row, matrix);
   } else {
     HONE_UNROLL for (int i = 0; i < rows; i += line_elements) {
       load_box<Side::halved>(to + i * line_bytes, map, barrier, row + i, int(round) * line_elements,
-                             batch);
+                             matrix);
     }
   }
 }
@@ -150,12 +150,14 @@ struct GroupTile {
   // A lane holds pairs of columns 8 apart, in two rows 8 apart.
   float sum[Cfg::left_tiles][Right::tile / 2] = {};
 
-  static HONE_FN int group_row(int tile) {
-    return (int(threadIdx.x / 128) * Cfg::left_tiles + tile) * 64;
+  u32 wave;
+
+  HONE_FN explicit GroupTile(int wave_in_block) : wave(wave_in_block) {}
+
+  HONE_FN int group_row(int tile) const {
+    return ((Cfg::workers > 128 ? int(wave / 4) : 0) * Cfg::left_tiles + tile) * 64;
   }
-  static HONE_FN int wave_row(int tile) {
-    return group_row(tile) + int(threadIdx.x % 128 / 32) * 16;
-  }
+  HONE_FN int wave_row(int tile) const { return group_row(tile) + int(wave % 4) * 16; }
   static HONE_FN int lane_row(int e) { return int(threadIdx.x % 32 / 4) + e / 2 % 2 * 8; }
   static HONE_FN int column(int e) { return e / 4 * 8 + int(threadIdx.x % 4) * 2 + e % 2; }
 
@@ -188,7 +190,7 @@ struct GroupTile {
   // As in WaveTile.
   template <class Put>
   HONE_FN void each_sum(Put put) const {
-    if (threadIdx.x >= Cfg::workers) return;
+    if (wave >= Cfg::workers / 32) return;
     HONE_UNROLL for (int t = 0; t < Cfg::left_tiles; ++t) {
       HONE_UNROLL for (int e = 0; e < Right::tile / 2; ++e) {
         put(0, wave_row(t) + lane_row(e), column(e), sum[t][e]);

@@ -29,8 +29,8 @@ int64_t blocks(const v1::Rope& rope, const K& k) {
 std::vector<Choice> candidates(const Task& task) {
   if (!task.problem.has_rope()) return {};
   const v1::Rope& rope = task.problem.rope();
-  const int widest =
-      widest_vector(task.in_vector, {task.out_vector, rope.rotary_dim() / 2, rope.head_dim() / 2, rope.head_dim() % 2});
+  const int widest = widest_vector(task.in_vector, {task.out_vector, rope.rotary_dim() / 2,
+                                                    rope.head_dim() / 2, rope.head_dim() % 2});
   return Space<K>()
       .vary(&K::vector, {widest, std::max(1, widest / 2), std::max(1, widest / 4)})
       .vary(&K::tile_heads, {1, 2, 4})

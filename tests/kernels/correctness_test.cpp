@@ -42,9 +42,9 @@ std::vector<Choice> every_value(const std::vector<Choice>& all, Random& /*random
   };
   std::vector<Choice> picked;
   while (true) {
-    const auto best = std::max_element(all.begin(), all.end(), [&](const Choice& a, const Choice& b) {
-      return news(a) < news(b);
-    });
+    const auto best =
+        std::max_element(all.begin(), all.end(),
+                         [&](const Choice& a, const Choice& b) { return news(a) < news(b); });
     if (news(*best) == 0) return picked;
     for (const auto& [knob, value] : best->config) seen.insert({best->family, knob, value});
     picked.push_back(*best);
@@ -117,7 +117,8 @@ std::string device_name(const testing::TestParamInfo<std::string>& info) {
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Kernels,
-                         testing::Values("cpu:sm_90", "cpu:gfx942", "cpu:gfx1100", "cpu:gfx1201", "gpu"),
+                         testing::Values("cpu:sm_90", "cpu:gfx942", "cpu:gfx1100", "cpu:gfx1201",
+                                         "gpu"),
                          device_name);
 
 class Knobs : public Kernels {};

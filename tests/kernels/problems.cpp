@@ -59,8 +59,10 @@ void draw_conv(Dice& dice, Kind kind, v1::Conv& conv) {
     conv.add_weight(taps);
     conv.add_stride(plain ? 1 : dice.among({1, 1, 2, 3}));
     conv.add_dilation(dice.among({1, 1, 1, 2}));
-    const int least = (taps - 1) * conv.dilation(axis) + 1 - conv.padding(axis) - conv.padding(axis + 2);
-    conv.add_input(std::max(least, axis == 1 && !last ? dice.run(24) : dice.extent(depthwise ? 20 : 10)));
+    const int least =
+        (taps - 1) * conv.dilation(axis) + 1 - conv.padding(axis) - conv.padding(axis + 2);
+    conv.add_input(
+        std::max(least, axis == 1 && !last ? dice.run(24) : dice.extent(depthwise ? 20 : 10)));
   }
 }
 

@@ -7,6 +7,9 @@
 
 namespace hone::device {
 
+HONE_FN int wave_index() { return int(threadIdx.x / 32); }
+HONE_FN bool elected() { return threadIdx.x % 32 == 0; }
+
 struct PhaseBarrier {
   int bytes;
   short missing;

@@ -6,6 +6,14 @@
 
 namespace hone::device {
 
+HONE_FN int wave_index() { return __shfl_sync(0xffffffffU, int(threadIdx.x / 32), 0); }
+
+HONE_FN bool elected() {
+  u32 chosen;
+  asm volatile("{.reg .pred p; elect.sync _|p, 0xffffffff; selp.u32 %0, 1, 0, p;}" : "=r"(chosen));
+  return chosen != 0;
+}
+
 HONE_FN void barrier_init(u32 barrier, int arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals));
 }

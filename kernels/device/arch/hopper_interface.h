@@ -14,6 +14,11 @@ struct alignas(64) TensorMap {
 constexpr int line_bytes = 128;
 constexpr int line_elements = 64;
 
+// The thread's wave, in a way that tells the compiler that all of its lanes agree.
+HONE_FN int wave_index();
+// True in one lane of a whole wave, always the same.
+HONE_FN bool elected();
+
 HONE_FN void barrier_init(u32 barrier, int arrivals);
 // Makes initialised barriers visible to the copy engine and the cluster.
 HONE_FN void barrier_publish();

@@ -12,6 +12,9 @@ HONE_FN char* shared_memory();
 template <int Bytes>
 HONE_FN Chunk<(Bytes + 3) / 4> load_chunk(const void* pointer, bool valid);
 HONE_FN void prefetch(const void* pointer);
+// The same pointer, but the compiler will not fold later offsets into how it was computed.
+template <class T>
+HONE_FN const T* opaque(const T* pointer);
 // Orders this thread's accesses for every block of the device.
 HONE_FN void device_fence();
 

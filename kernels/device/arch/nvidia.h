@@ -40,6 +40,12 @@ HONE_FN Chunk<(Bytes + 3) / 4> load_chunk(const void* pointer, bool valid) {
   return chunk;
 }
 
+template <class T>
+HONE_FN const T* opaque(const T* pointer) {
+  asm("" : "+l"(pointer));
+  return pointer;
+}
+
 HONE_FN void prefetch(const void* pointer) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(pointer));
 }
@@ -111,7 +117,13 @@ HONE_FN void wait_for_predecessor() { asm volatile("griddepcontrol.wait;" ::: "m
 HONE_FN void release_successor() { asm volatile("griddepcontrol.launch_dependents;"); }
 
 HONE_FN void cluster_sync() {
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+  // A plain release would also wait for global memory, which costs a trip to the L2.
+  asm volatile("fence.release.sync_restrict::shared::cta.cluster;" ::: "memory");
+  cluster_linger();
+#else
   asm volatile("barrier.cluster.arrive.release; barrier.cluster.wait.acquire;" ::: "memory");
+#endif
 }
 
 HONE_FN void cluster_linger() {

@@ -37,6 +37,11 @@ HONE_FN u32 narrow(float low, float high) {
 HONE_FN float at_least(float value, float bound) { return value < bound ? bound : value; }
 HONE_FN float at_most(float value, float bound) { return value > bound ? bound : value; }
 
+template <class T>
+HONE_FN const T* opaque(const T* pointer) {
+  return pointer;
+}
+
 HONE_FN void prefetch(const void* /*pointer*/) {}
 HONE_FN void wait_for_predecessor() {}
 HONE_FN void release_successor() {}
