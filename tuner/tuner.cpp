@@ -152,8 +152,9 @@ std::vector<float> Tuner::run(const v1::Record& record, const HostInputs& inputs
         "the tensors span {} bytes; a run on host arrays takes {} at most", bytes, kMostHostBytes));
   }
   wire::Task task = session.run_task({&record.plan()});
-  auto& packed = *task.mutable_execute()->mutable_inputs();
-  for (size_t i = 0; i + 1 < all.size(); ++i) packed[all[i].role] = pack_tensor(all[i], inputs);
+  for (size_t i = 0; i + 1 < all.size(); ++i) {
+    task.mutable_execute()->add_inputs(pack_tensor(all[i], inputs));
+  }
   if (session.output_is_empty()) return {};
 
   const wire::Reply reply = session.runner()->call(session.caller(), std::move(task));

@@ -150,26 +150,27 @@ class DeviceRunner : public Runner {
   wire::Reply execute(const wire::Task& task) {
     announce_(kSetUpSeconds + slowest_run_seconds(task.problem()), true);
     const v1::Plan& plan = task.plans(0);
-    const auto& inputs = task.execute().inputs();
-    const int64_t output_bytes = tensors(task.problem()).back().span_bytes();
-    std::vector<LiveBuffer> buffers{{output_bytes}, {plan.scratch_bytes()}, {plan.state_bytes()}};
-    for (const auto& input : inputs) buffers.push_back({std::ssize(input.second)});
+    const std::vector<Tensor> all = tensors(task.problem());
+    std::vector<LiveBuffer> buffers{{plan.scratch_bytes()}, {plan.state_bytes()}};
+    for (const Tensor& tensor : all) buffers.push_back({tensor.span_bytes()});
     const std::vector<std::byte*> addresses = bench_.arena().place(buffers);
 
     gpu::Launcher launcher(bench_.device(), plan);
     const gpu::Stream& stream = bench_.stream();
-    auto address = addresses.begin();
-    for (const char* role : {"output", "scratch", "state"}) launcher.bind(role, *address++);
-    for (const auto& [role, bytes] : inputs) {
-      if (!bytes.empty()) stream.upload(*address, bytes.data(), bytes.size());
-      launcher.bind(role, *address++);
+    launcher.bind("scratch", addresses[0]);
+    launcher.bind("state", addresses[1]);
+    bench_.paint({band_of(addresses[1], plan.state_bytes(), 0)});
+    for (size_t i = 0; i < all.size(); ++i) launcher.bind(all[i].role, addresses[2 + i]);
+    for (int i = 0; i < task.execute().inputs_size(); ++i) {
+      const std::string& bytes = task.execute().inputs(i);
+      if (!bytes.empty()) stream.upload(addresses[2 + i], bytes.data(), bytes.size());
     }
-    bench_.paint({band_of(addresses[2], plan.state_bytes(), 0)});
     launcher.launch(stream, gpu::Overlap::off);
 
     wire::Reply reply;
-    reply.mutable_data()->resize(output_bytes);
-    stream.download(reply.mutable_data()->data(), addresses[0], output_bytes);
+    std::string& output = *reply.mutable_data();
+    output.resize(all.back().span_bytes());
+    stream.download(output.data(), addresses.back(), output.size());
     *reply.add_results() = result_of(v1::Candidate::VERIFIED);
     return reply;
   }
