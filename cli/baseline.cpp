@@ -33,7 +33,7 @@ Baseline::Baseline(const std::filesystem::path& file) : name_(file.string()) {
   formats::Source source(text);
   while (const auto next = source.next_line()) {
     const std::string_view line = formats::trimmed(*next);
-    if (line.empty() || line.starts_with('#')) continue;
+    if (line.empty() || formats::starts_comment(line)) continue;
     try {
       const report::BenchRow row = parse_baseline_row(line);
       rows_[canonical(row.problem()).SerializeAsString()] = row;
@@ -77,7 +77,7 @@ std::string Change::difference() const {
 }
 
 std::string Change::mark(double threshold_percent) const {
-  if (broken || regressed(threshold_percent)) return "FAIL";
+  if (fails(threshold_percent)) return "FAIL";
   return old_us > 0 ? "pass" : "new";
 }
 

@@ -65,6 +65,21 @@ void measure(tuner::Tuner& local, const v1::Result& result, int iterations, Benc
   }
 }
 
+// A disturbance can outlast all the samples of one measurement, so a slowdown must show again
+// before it counts. The fastest measurement stands.
+void measure_against(const Baseline& baseline, tuner::Tuner& local, const v1::Result& result,
+                     const BenchOptions& options, BenchRow& row) {
+  constexpr int kAttempts = 3;
+  const BenchRow blank = row;
+  for (int attempt = 0; attempt < kAttempts && (attempt == 0 || row.regressed()); ++attempt) {
+    BenchRow latest = blank;
+    measure(local, result, options.iterations, latest);
+    baseline.compare(latest, options.threshold_percent);
+    // A failure has no time, and so stands too.
+    if (attempt == 0 || latest.time_us() < row.time_us()) row = std::move(latest);
+  }
+}
+
 std::string text_line(const std::string& name, const std::vector<std::string>& cells) {
   return fmt::format("{}  {:>9}", name, fmt::join(cells, "  "));
 }
@@ -115,8 +130,7 @@ int bench_command(const CommonOptions& common, const BenchOptions& options) {
     row.set_timing_mode(request.target().timing_mode());
     *row.mutable_problem() = entry.problem;
     *row.mutable_device() = bench.device;
-    measure(local, result, options.iterations, row);
-    baseline.compare(row, options.threshold_percent);
+    measure_against(baseline, local, result, options, row);
     const std::string json = formats::to_json(row);
     saved += json + "\n";
     if (common.json) print_line(json);

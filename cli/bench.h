@@ -39,6 +39,9 @@ struct Change {
   bool broken = false;
 
   [[nodiscard]] bool regressed(double threshold_percent) const;
+  [[nodiscard]] bool fails(double threshold_percent) const {
+    return broken || regressed(threshold_percent);
+  }
   // "+3.1%", or "-".
   [[nodiscard]] std::string difference() const;
   // "pass", "FAIL", or "new".

@@ -39,7 +39,7 @@ std::string html_table(const BenchReport& bench) {
   table += "</tbody><tfoot>\n";
   for (const auto& [file, total] : bench.totals()) {
     table += html_row("Total", file, bench_cells(bench, total), "",
-                      total.broken || total.regressed(bench.options.threshold_percent));
+                      total.fails(bench.options.threshold_percent));
   }
   return table + "</tfoot></table>";
 }

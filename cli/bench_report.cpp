@@ -1,18 +1,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "cli/bench.h"
 #include "cli/output.h"
-#include "proto/problem.h"
 
 namespace hone::cli {
 namespace {
 
 std::string rate_text(double rate) {
-  return rate > 0 ? fmt::format("{:.{}f}", rate, rate < 10 ? 3 : 1) : "-";
+  if (rate <= 0) return "-";
+  return rate < 100 ? fmt::format("{:.3g}", rate) : fmt::format("{:.0f}", rate);
 }
 
 void append_comparison(std::vector<std::string>& cells, const BenchReport& bench,
@@ -82,9 +81,11 @@ std::vector<std::string> BenchReport::accuracy() const {
 }
 
 bool BenchReport::failed() const {
-  return std::any_of(rows.begin(), rows.end(), [](const report::BenchRow& row) {
-    return row.regressed() || row.verdict() != report::BenchRow::PASS;
-  });
+  const auto fails = [&](const Change& change) { return change.fails(options.threshold_percent); };
+  const std::map<std::string, Change> sums = totals();
+  return std::any_of(rows.begin(), rows.end(),
+                     [&](const auto& row) { return fails(change_of(row)); }) ||
+         std::any_of(sums.begin(), sums.end(), [&](const auto& sum) { return fails(sum.second); });
 }
 
 std::vector<std::string> bench_headings(bool compared) {

@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/rows.h"
 #include "cli/session.h"
+#include "db/device_name.h"
 #include "formats/json.h"
 #include "formats/read.h"
 #include "tuner/tuner.h"
@@ -32,6 +33,7 @@ void print_kind(const DeviceKind& kind, const std::string& first_column, bool js
 DeviceKind kind_of(const tuner::Tuner& local, const v1::Device& device) {
   DeviceKind kind;
   *kind.mutable_device() = device;
+  kind.set_name(db::device_name(device));
   kind.set_count(1);
   kind.set_compiler(local.provenance(device).compiler());
   return kind;
@@ -97,12 +99,13 @@ int check_device(tuner::Tuner& local, const v1::Device& device, bool json) {
 
 }  // namespace
 
-int devices_command(const CommonOptions& common) {
+int devices_command(const CommonOptions& common) try {
   const ServiceOptions& service = common.service;
   if (!service.server.empty()) {
     const auto listed = Session(service, Session::Need::kDatabase).devices();
     for (const DeviceKind& kind : listed.kinds()) {
-      print_kind(kind, fmt::format("{} x{}", kind.name(), kind.count()), common.json);
+      print_kind(kind, kind.count() == 0 ? "stored" : fmt::format("{} x", kind.count()),
+                 common.json);
     }
     return kDone;
   }
@@ -114,6 +117,9 @@ int devices_command(const CommonOptions& common) {
     print_kind(kind_of(local, device), emulated ? "cpu" : std::to_string(index++), common.json);
   }
   return kDone;
+} catch (const tuner::Unavailable& error) {
+  throw CommandError(kUnavailable,
+                     fmt::format("{}\n`--device cpu` asks for the CPU emulator", error.what()));
 }
 
 int check_command(const CommonOptions& common) {

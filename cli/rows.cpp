@@ -14,7 +14,8 @@ namespace {
 
 std::string kernel_text(const report::Row& row) {
   if (!row.files().empty()) return row.files(0);
-  std::string text = row.family() + " " + row.config();
+  // A config would make the line wrap; --json and `db show` have it.
+  std::string text = row.family();
   if (row.stale()) text += " (stale)";
   if (row.cut_short()) text += " (cut short)";
   return text;

@@ -70,6 +70,9 @@ int tune_command(const CommonOptions& common, const TuneOptions& options) {
 int lookup_command(const CommonOptions& common, const LookupOptions& options) {
   const Inputs inputs = read_inputs(common.input);
   if (inputs.all_rejected()) return report_rejections(inputs, common.json);
+  if (common.service.server.empty() && !exists(common.service.database)) {
+    notice(fmt::format("there was no database at {}", common.service.database.string()));
+  }
   Session session(common.service, Session::Need::kDeviceIfAny);
   v1::BatchLookupRequest request;
   *request.mutable_target() = session.target();

@@ -38,7 +38,7 @@ TEST_F(Bench, ComparesWithABaseline) {
   EXPECT_EQ(faster.code, 0);
   EXPECT_THAT(faster.out,
               AllOf(HasSubstr("-100.0%"), HasSubstr("pass"), HasSubstr("Total of g.jsonl")));
-  const Ended slower = against(row, fast, "--markdown --iterations 101");
+  const Ended slower = against(row, fast, "--markdown --iterations 25");
   EXPECT_EQ(slower.code, 1);
   EXPECT_THAT(slower.out,
               AllOf(HasSubstr("| `g` | 3 |"), HasSubstr("FAIL"), HasSubstr("1 of 1 verified")));
