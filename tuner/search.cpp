@@ -27,7 +27,6 @@ constexpr size_t kMostLeaders = 3;
 constexpr double kWorthAnotherRound = 0.99;
 constexpr double kLongKernelUs = 15;
 
-constexpr int kReplays = 11;
 constexpr double kVeryLongKernelUs = 2000;
 constexpr int kVeryLongKernelReplays = 3;
 
@@ -122,8 +121,8 @@ class Search {
       plans.reserve(picks.size());
       for (const size_t index : picks) plans.push_back(&trials_[index].plan);
       const double expected_us = trials_[picks.back()].result.timing().serial_us();
-      const auto results = session_.race(
-          plans, expected_us, expected_us > kVeryLongKernelUs ? kVeryLongKernelReplays : kReplays);
+      const int most = expected_us > kVeryLongKernelUs ? kVeryLongKernelReplays : options_.replays;
+      const auto results = session_.race(plans, expected_us, std::min(most, options_.replays));
 
       std::vector<Finalist> finalists;
       for (size_t i = 0; i < picks.size(); ++i) {

@@ -14,8 +14,12 @@ namespace hone::tuner {
 namespace {
 
 // Times mean nothing there, and every launch is slow.
-constexpr SearchOptions kEmulatorSearch{
-    .first_round = 3, .later_round = 0, .rounds = 0, .rounds_for_long_kernels = 0, .finalists = 1};
+constexpr SearchOptions kEmulatorSearch{.first_round = 3,
+                                        .later_round = 0,
+                                        .rounds = 0,
+                                        .rounds_for_long_kernels = 0,
+                                        .finalists = 1,
+                                        .replays = 1};
 
 // A message between processes holds at most 2 GiB.
 constexpr int64_t kMostHostBytes = 2'000'000'000;

@@ -54,6 +54,7 @@ struct SearchOptions {
   int rounds = 2;
   int rounds_for_long_kernels = 5;
   int finalists = 4;
+  int replays = 11;
 
   // The same shape of search with about `candidates` in all (48 by default).
   static SearchOptions scaled_to(int candidates);

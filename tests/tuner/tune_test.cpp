@@ -69,7 +69,7 @@ TEST_P(Tune, RemeasuresAndRunsStoredPlans) {
   misfiled.mutable_problem()->mutable_gemm()->set_trans_b(true);
   const auto results = tuner.remeasure({record, misfiled, record});
   EXPECT_EQ(results[0].outcome(), v1::Candidate::TIMED);
-  EXPECT_EQ(results[0].timing().samples(), on_gpu() ? 11 : 1);
+  EXPECT_GT(results[0].timing().samples(), 1);
   EXPECT_EQ(results[1].outcome(), v1::Candidate::WRONG_ANSWER);
   EXPECT_FALSE(results[1].has_timing());
   EXPECT_GT(results[2].timing().serial_us(), 0);

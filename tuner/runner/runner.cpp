@@ -111,16 +111,17 @@ class DeviceRunner : public Runner {
     announce_(task.timeout_seconds(), true);
     std::vector<Entrant> entrants = load(task);
     const double expected_us = task.race().expected_us();
-    // The emulator's times mean nothing, so it only goes through the motions.
+    const int replays = task.race().replays();
+    // The emulator is always disturbed, and nothing hangs on its times.
     const bool real = !bench_.emulated();
-    const Schedule schedule =
-        real ? full_schedule(weight_bytes(fixture), expected_us, task.race().replays())
-             : Schedule{2, 1};
+    const Schedule schedule = real ? full_schedule(weight_bytes(fixture), expected_us, replays)
+                                   : emulator_schedule(expected_us, replays);
     wire::Reply reply;
-    for (const Lap& lap : time(task, fixture, entrants, schedule, expected_us, kTimingAttempts)) {
+    for (const Lap& lap :
+         time(task, fixture, entrants, schedule, expected_us, real ? kTimingAttempts : 1)) {
       v1::Candidate& result = *reply.add_results();
       result = timed_result(lap.as_planned.median, lap.serial.median, lap.as_planned);
-      if (lap.as_planned.disturbed() || lap.serial.disturbed()) {
+      if (real && (lap.as_planned.disturbed() || lap.serial.disturbed())) {
         result.set_detail("other work on the GPU disturbed every timing");
       }
       if (!lap.mistake.empty()) result = result_of(v1::Candidate::WRONG_ANSWER, lap.mistake);

@@ -36,6 +36,10 @@ Schedule screening_schedule(int64_t weight_bytes, double expected_us) {
   return {bundle, runs_within(4'000, bundle * expected_us, 1, 3)};
 }
 
+Schedule emulator_schedule(double expected_us, int replays) {
+  return {2, runs_within(250'000, expected_us, 1, replays)};
+}
+
 bool Summary::disturbed() const { return spread > kDisturbedSpread * median; }
 
 Summary summarise(std::vector<double> samples) {

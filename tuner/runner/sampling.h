@@ -16,6 +16,8 @@ struct Schedule {
 // The published method. Only a kernel so long that the bundle's size cannot matter gets fewer runs.
 Schedule full_schedule(int64_t weight_bytes, double expected_us, int replays);
 Schedule screening_schedule(int64_t weight_bytes, double expected_us);
+// As many of `replays` as take about a second.
+Schedule emulator_schedule(double expected_us, int replays);
 
 struct Summary {
   double least = 0, median = 0;
