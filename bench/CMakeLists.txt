@@ -1,1 +1,2 @@
 add_subdirectory(tuner)
+add_subdirectory(service)

@@ -9,6 +9,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "server/address.h"
+
 namespace hone::server {
 namespace {
 
@@ -84,22 +86,23 @@ void Metrics::count_candidate(const v1::Candidate& candidate) {
       .Increment();
 }
 
-std::shared_ptr<void> Metrics::expose(const std::string& address, std::function<Load()> load) {
-  struct Endpoint {
+Metrics::Endpoint Metrics::expose(const std::string& address, std::function<Load()> load) {
+  struct Exposed {
     std::shared_ptr<LoadGauges> gauges;
     std::unique_ptr<prometheus::Exposer> exposer;
   };
-  auto endpoint = std::make_shared<Endpoint>();
-  endpoint->gauges = std::make_shared<LoadGauges>(std::move(load));
+  const Address parsed(address);
+  auto exposed = std::make_shared<Exposed>();
+  exposed->gauges = std::make_shared<LoadGauges>(std::move(load));
   try {
-    endpoint->exposer = std::make_unique<prometheus::Exposer>(address);
+    exposed->exposer = std::make_unique<prometheus::Exposer>(address);
   } catch (const std::exception&) {
     throw std::invalid_argument("cannot serve metrics on " + address +
-                                ": it is in use, or is not an IP:PORT of this machine");
+                                ": it is in use, or is not a HOST:PORT of this machine");
   }
-  endpoint->exposer->RegisterCollectable(series_->registry);
-  endpoint->exposer->RegisterCollectable(endpoint->gauges);
-  return endpoint;
+  exposed->exposer->RegisterCollectable(series_->registry);
+  exposed->exposer->RegisterCollectable(exposed->gauges);
+  return {parsed.host + ':' + std::to_string(exposed->exposer->GetListeningPorts().at(0)), exposed};
 }
 
 }  // namespace hone::server

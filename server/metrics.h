@@ -24,9 +24,15 @@ class Metrics {
   void count_job(const std::string& outcome, double seconds);
   void count_candidate(const v1::Candidate& candidate);
 
-  // Serves /metrics until the result is destroyed. Throws std::invalid_argument.
-  [[nodiscard]] std::shared_ptr<void> expose(const std::string& address,
-                                             std::function<Load()> load);
+  struct Endpoint {
+    // With a port of 0 replaced by the one chosen.
+    std::string address;
+    // /metrics is served as long as this lasts.
+    std::shared_ptr<void> server;
+  };
+
+  // Throws std::invalid_argument.
+  [[nodiscard]] Endpoint expose(const std::string& address, std::function<Load()> load);
 
  private:
   struct Series;

@@ -49,7 +49,7 @@ struct Server::Parts {
   std::unique_ptr<MissLog> misses;
   Scheduler scheduler;
   std::shared_ptr<grpc::Service> service;
-  std::shared_ptr<void> metrics_endpoint;
+  Metrics::Endpoint metrics_endpoint;
 };
 
 Server::Server(const Options& options) : parts_(std::make_unique<Parts>(options)) {
@@ -65,8 +65,8 @@ Server::Server(const Options& options) : parts_(std::make_unique<Parts>(options)
                  kind.count(), log_text(kind.compiler()), kind.records());
   }
   parts_->listener.start(*parts_->service);
-  spdlog::info("serving address={} database={} read_only={}", log_text(address()),
-               log_text(options.database.string()), options.read_only);
+  spdlog::info("serving address={} metrics={} database={} read_only={}", log_text(address()),
+               log_text(metrics_address()), log_text(options.database.string()), options.read_only);
 }
 
 Server::~Server() {
@@ -80,6 +80,8 @@ Server::~Server() {
 std::shared_ptr<grpc::Channel> Server::channel() const { return parts_->listener.channel(); }
 
 const std::string& Server::address() const { return parts_->listener.address(); }
+
+const std::string& Server::metrics_address() const { return parts_->metrics_endpoint.address; }
 
 void serve(const Options& options) {
   sigset_t stops;

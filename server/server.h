@@ -61,8 +61,9 @@ class Server {
   // To this server, with no socket in between. Use it with v1::Autotuner::NewStub.
   [[nodiscard]] std::shared_ptr<grpc::Channel> channel() const;
 
-  // `Options::listen`, with a port of 0 replaced by the one chosen.
+  // As in the options, with a port of 0 replaced by the one chosen.
   [[nodiscard]] const std::string& address() const;
+  [[nodiscard]] const std::string& metrics_address() const;
 
  private:
   struct Parts;

@@ -41,7 +41,6 @@ class TuneCall {
   }
 
   void run(const Gone& gone) {
-    send_progress();
     // Everything is queued before anything is sent, so that a slow reader does not idle the GPU.
     std::vector<Scheduler::Ticket::Done> ready;
     for (int index = 0; index < request_.problems_size(); ++index) {
@@ -49,6 +48,7 @@ class TuneCall {
         if (auto outcome = start(index, kind)) ready.push_back({slots_.size() - 1, *outcome});
       }
     }
+    send_progress();
     while (!gone()) {
       for (size_t i = 0; i < ready.size() && !gone(); ++i) send_result(ready[i]);
       if (!ticket_.pending()) return;

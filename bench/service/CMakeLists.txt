@@ -1,0 +1,6 @@
+foreach(name lookup_speed lookup_under_load database_speed)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE hone_test_client)
+  hone_defaults(${name})
+endforeach()
+target_link_libraries(lookup_under_load PRIVATE hone_formats)
