@@ -62,9 +62,9 @@ std::vector<int64_t> parse_shape(std::string_view text) {
 // Where the element that is `index` in C order lies in Fortran order.
 size_t fortran_index(size_t index, const std::vector<int64_t>& shape) {
   size_t result = 0;
-  for (auto extent = shape.rbegin(); extent != shape.rend(); ++extent) {
-    result = result * *extent + index % *extent;
-    index /= *extent;
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    result = result * shape[axis] + index % shape[axis];
+    index /= shape[axis];
   }
   return result;
 }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <stdexcept>
 
 #include "formats/half.h"
 #include "formats/text.h"
@@ -76,19 +77,54 @@ void read_constant_node(const onnx::NodeProto& node, Value& output) {
   read_constant(tensor, output);
 }
 
-// As Python's numbers[start:end].
-Numbers sliced(const Numbers& numbers, int64_t start, int64_t end) {
-  const int64_t size = std::ssize(numbers);
-  const auto place = [&](int64_t at) {
-    return std::clamp<int64_t>(at < 0 ? at + size : at, 0, size);
-  };
-  return {numbers.begin() + place(start), numbers.begin() + std::max(place(start), place(end))};
+// An index as Python reads one: from the end if negative, and clamped.
+int64_t place_in(int64_t extent, int64_t index) {
+  return std::clamp<int64_t>(index < 0 ? index + extent : index, 0, extent);
+}
+
+// Slice and Transpose, which pick elements at an offset and a stride for each axis of the output.
+// Exporters use both on small matrices to reorder the amounts of a Pad.
+Numbers rearranged(const onnx::NodeProto& node, const KnownInputs& inputs, const Shape& output) {
+  const Shape& shape = *inputs[0]->shape;
+  const int rank = static_cast<int>(shape.size());
+  const Numbers& numbers = *inputs[0]->numbers;
+  if (output.size() != shape.size() || numbers.empty()) return {};
+  Shape packed(rank, 1);
+  for (int axis = rank - 1; axis > 0; --axis) packed[axis - 1] = packed[axis] * shape[axis];
+
+  Shape strides = packed;
+  int64_t offset = 0;
+  if (node.op_type() == "Transpose") {
+    const auto& order = attribute(node, "perm").ints();
+    for (int axis = 0; axis < rank; ++axis) {
+      strides[axis] = packed.at(axis < order.size() ? order[axis] : rank - 1 - axis);
+    }
+  } else {
+    for (size_t i = 0; i < inputs.at(1)->numbers->size(); ++i) {
+      const auto given = [&](int input, int64_t absent) {
+        return has_input(node, input) ? to_integer(inputs[input]->numbers->at(i)) : absent;
+      };
+      const int64_t axis = place_in(rank, given(3, static_cast<int64_t>(i)));
+      offset += packed.at(axis) * std::min(place_in(shape[axis], given(1, 0)), shape[axis] - 1);
+      strides[axis] = packed[axis] * std::clamp(given(4, 1), -kMaxNumbers, kMaxNumbers);
+    }
+  }
+  Numbers result(element_count(output));
+  for (int64_t i = 0; i < std::ssize(result); ++i) {
+    int64_t at = offset;
+    for (int64_t axis = rank - 1, rest = i; axis >= 0; rest /= output[axis--]) {
+      at += rest % output[axis] * strides[axis];
+    }
+    result[i] = numbers.at(at);
+  }
+  return result;
 }
 
 // Element `i` of a result whose operands are scalars or as long as it is.
 std::optional<double> elementwise(const std::string& op, const KnownInputs& inputs, size_t i) {
   const auto at = [&](size_t input) {
-    return (*inputs[input]->numbers)[i % inputs[input]->numbers->size()];
+    const Numbers& numbers = *inputs[input]->numbers;
+    return numbers.empty() ? NAN : numbers[i % numbers.size()];
   };
   if (inputs.size() == 1 && op == "Sqrt") return std::sqrt(at(0));
   if (inputs.size() == 3 && op == "Where") return at(0) != 0 ? at(1) : at(2);
@@ -102,7 +138,7 @@ std::optional<double> elementwise(const std::string& op, const KnownInputs& inpu
   return std::nullopt;
 }
 
-// For inputs of at most one dimension, whose elements are all known and at least one.
+// For inputs of at most one dimension, whose elements are all known.
 Numbers computed(const onnx::NodeProto& node, const KnownInputs& inputs, int64_t count) {
   const std::string op = operator_of(node);
   const Numbers& first = *inputs[0]->numbers;
@@ -115,10 +151,6 @@ Numbers computed(const onnx::NodeProto& node, const KnownInputs& inputs, int64_t
       const int64_t index = to_integer(number) + (number < 0 ? std::ssize(first) : 0);
       if (index >= 0 && index < std::ssize(first)) result.push_back(first[index]);
     }
-  } else if (op == "Slice" && inputs.size() >= 3) {
-    if (inputs.size() == 5 && inputs[4]->numbers->front() != 1) return {};
-    result = sliced(first, to_integer(inputs[1]->numbers->front()),
-                    to_integer(inputs[2]->numbers->front()));
   } else if (op == "ConstantOfShape") {
     Value fill;
     read_constant(attribute(node, "value").t(), fill);
@@ -143,6 +175,7 @@ void read_constant(const TensorProto& tensor, Value& value) {
   const Shape shape(tensor.dims().begin(), tensor.dims().end());
   value.constant = true;
   value.type = tensor.data_type();
+  value.numbers.reset();
   if (!plausible(shape)) return;
   value.shape = shape;
   if (element_count(shape) > kMaxNumbers) return;
@@ -155,16 +188,27 @@ void fold_constant(const onnx::NodeProto& node, const KnownInputs& inputs, Value
   if (op == "Constant") return read_constant_node(node, output);
   if (inputs.empty() || !inputs[0]->shape || !output.shape) return;
   const int64_t count = element_count(*output.shape);
-  const auto is_list = [](const Value* input) {
-    return input->numbers && !input->numbers->empty() && input->shape->size() <= 1;
-  };
+  const Shape& shape = *inputs[0]->shape;
+  bool known = count <= kMaxNumbers && inputs[0]->numbers;
+  bool lists = true;
+  for (int i = 0; i < node.input_size(); ++i) {
+    known &= !has_input(node, i) || inputs[i]->numbers;
+    lists &= inputs[i]->numbers && inputs[i]->shape->size() <= 1;
+  }
   Numbers result;
   if (op == "Shape") {
-    result = sliced({inputs[0]->shape->begin(), inputs[0]->shape->end()},
-                    int_attribute(node, "start", 0), int_attribute(node, "end", kMaxNumbers));
+    const int64_t start = place_in(std::ssize(shape), int_attribute(node, "start", 0));
+    const int64_t end = place_in(std::ssize(shape), int_attribute(node, "end", kMaxNumbers));
+    result.assign(shape.begin() + start, shape.begin() + std::max(start, end));
   } else if (one_of(op, {"Identity", "Cast", "CastLike", "Reshape", "Squeeze", "Unsqueeze"})) {
     result = inputs[0]->numbers.value_or(Numbers{});
-  } else if (count <= kMaxNumbers && std::all_of(inputs.begin(), inputs.end(), is_list)) {
+  } else if (known && (op == "Transpose" || (op == "Slice" && has_input(node, 1)))) {
+    try {
+      result = rearranged(node, inputs, *output.shape);
+    } catch (const std::out_of_range&) {
+      throw std::invalid_argument("a " + op + " does not fit its input");
+    }
+  } else if (known && lists) {
     result = computed(node, inputs, count);
   }
   if (std::ssize(result) != count) return;

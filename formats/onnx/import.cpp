@@ -77,9 +77,10 @@ void import_graph(const Graph& graph, int64_t samples, ProblemSet& problems) {
       unbound.insert(excerpt(symbol.what()));
     }
   }
-  for (auto item = found.rbegin(); item != found.rend(); ++item) {
-    const v1::Problem& problem = item->first;
-    Reading& reading = item->second;
+  std::reverse(found.begin(), found.end());
+  for (auto& item : found) {
+    const v1::Problem& problem = item.first;
+    Reading& reading = item.second;
     if (problem.operation_case() != v1::Problem::OPERATION_NOT_SET) {
       reading = ProblemSet::attempt([&](Reading& added) { problems.add(problem, added, samples); });
     }

@@ -125,6 +125,12 @@ std::vector<Value> infer_outputs(const onnx::NodeProto& node,
     const auto place = std::find(node.output().begin(), node.output().end(), info.name());
     if (place != node.output().end()) outputs[place - node.output().begin()] = inferred_value(info);
   }
+  // The library takes a Reshape at its word, though a tracing exporter may have baked in a size
+  // that --dim contradicts.
+  if (node.op_type() == "Reshape" && outputs[0].shape &&
+      element_count(*outputs[0].shape) != element_count(*inputs[0]->shape)) {
+    return {};
+  }
   return outputs;
 }
 

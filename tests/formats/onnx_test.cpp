@@ -166,6 +166,24 @@ TEST(Onnx, FollowsArithmeticOnShapes) {
   EXPECT_THAT(summary_of(read_text(model, {}, {{"batch", 3}})), ElementsAre("f32 gemm 36x5x4 NN"));
 }
 
+TEST(Onnx, FollowsPadAmountsAsPyTorchExportsThem) {
+  const std::string model = model_of("float[1,4,5,6] x, float[2,4,1,1] w", R"(
+      given = Constant<value_ints = [1,2,3,4,0,0,0,0]>()
+      pairs = Constant<value_ints = [-1,2]>()
+      zero = Constant<value_ints = [0]>()
+      last = Constant<value_ints = [-1]>()
+      far = Constant<value_ints = [-9223372036854775807]>()
+      none = Slice(given, zero, zero)
+      all = Concat<axis = 0>(given, none)
+      r = Reshape(all, pairs)
+      s = Slice(r, last, far, zero, last)
+      t = Transpose<perm = [1,0]>(s)
+      amounts = Reshape(t, last)
+      p = Pad(x, amounts)
+      y = Conv(p, w))");
+  EXPECT_THAT(summary_of(model), ElementsAre("f32 conv 1x4x12x9 * 2x4x1x1 NCHW"));
+}
+
 TEST(Onnx, NeverGuessesAShapeInANewerOpset) {
   const auto after = [](const std::string& nodes, int opset) {
     return read_text(
@@ -178,6 +196,15 @@ TEST(Onnx, NeverGuessesAShapeInANewerOpset) {
               ElementsAre(Pair(HasSubstr("ReduceMean of opset 99"), 1)));
   EXPECT_THAT(after("u = Mystery(x)\n m = Relu(u)", 17).notices(),
               ElementsAre(Pair(HasSubstr("from Mystery"), 1)));
+}
+
+TEST(Onnx, DistrustsAReshapeThatADimensionContradicts) {
+  const std::string model =
+      model_of("float[seq,4] x, float[4,5] w",
+               "to = Constant<value_ints = [7,4]>()\n r = Reshape(x, to)\n y = MatMul(r, w)");
+  EXPECT_THAT(summary_of(read_text(model, {}, {{"seq", 7}})), ElementsAre("f32 gemm 7x5x4 NN"));
+  EXPECT_THAT(read_text(model, {}, {{"seq", 9}}).notices(),
+              ElementsAre(Pair(HasSubstr("from Reshape"), 1)));
 }
 
 TEST(Onnx, TrustsARecordedShapeBehindAnUnknownOperator) {
