@@ -32,7 +32,7 @@ need_build_packages() {
 }
 
 need_test_packages() {
-  need_build_packages libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev llvm openssl
+  need_build_packages libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev llvm openssl python3
 }
 
 # need_environment NAME SPEC... makes the conda-forge environment $cache_dir/NAME.
@@ -54,4 +54,36 @@ configure() {
 
 build() {
   ninja -C "$build_dir" -j "$(nproc)" "$@" >&2
+}
+
+# use_build [DIR]: takes the build in DIR as it is, or else makes one.
+use_build() {
+  if (($#)); then
+    build_dir=$(realpath -e "$1")
+  else
+    need_build_packages
+    configure
+    build
+  fi
+}
+
+# make_relocatable DIR: strips the programs in DIR/bin and the libraries in DIR/lib, and copies what
+# they need into DIR/lib. The copies get names of their own, so that a process which also loads
+# Python's or PyTorch's SQLite, OpenSSL or protobuf gives each user the version it was built for.
+make_relocatable() {
+  need_packages binutils patchelf
+  # The C and C++ runtimes stay the machine's own: the GPU driver and PyTorch are built for them.
+  local kept='/(ld-linux[^/]*|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|hone[^/]*))\.so'
+  local libraries library name renames=()
+  libraries=$(find "$1" -type f -exec ldd {} + | awk '$2 == "=>" { print $3 }' | sort -u)
+  while read -r library; do
+    name=${library##*/}
+    cp -L "$library" "$1/lib/hone-$name"
+    patchelf --set-soname "hone-$name" "$1/lib/hone-$name"
+    renames+=(--replace-needed "$name" "hone-$name")
+  done < <(grep -Ev "$kept" <<<"$libraries")
+  find "$1" -type f ! -name 'hone-lib*' -exec strip --strip-unneeded {} +
+  find "$1" -type f -exec patchelf "${renames[@]}" {} +
+  # RUNPATH, unlike LD_LIBRARY_PATH, holds for re-executed workers and for nothing else they load.
+  find "$1" -type f -exec patchelf --set-rpath "\$ORIGIN/../lib" {} +
 }
