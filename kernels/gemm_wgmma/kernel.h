@@ -129,14 +129,17 @@ HONE_FN void gemm_wgmma_persistent(const TensorMap& left, const TensorMap& right
   constexpr u32 tiles = u32(Cfg::batches) * Cfg::Left::tiles * Cfg::Right::tiles;
   const int wave = wave_index();
   start_ring<Cfg>(left, right, wave);
-  if (wave == producer_wave<Cfg> && elected()) {
-    prefetch_map(output);
-    Producer<Cfg> producer(left, right);
-    HONE_NO_UNROLL for (u32 number = blockIdx.x / sharers; number < tiles; number += stride) {
-      producer.feed(tile_of_block<Cfg>(number), rounds_of<Cfg>(0), number < stride);
+  if (wave == producer_wave<Cfg>) {
+    if (elected()) {
+      prefetch_map(output);
+      Producer<Cfg> producer(left, right);
+      HONE_NO_UNROLL for (u32 number = blockIdx.x / sharers; number < tiles; number += stride) {
+        producer.feed(tile_of_block<Cfg>(number), rounds_of<Cfg>(0), number < stride);
+      }
     }
+    wave_sync();
     release_successor_if<Cfg>(Release::late);
-  } else if (wave < producer_wave<Cfg>) {
+  } else {
     wait_for_predecessor();
     Ring<Cfg> ring;
     HONE_NO_UNROLL for (u32 number = blockIdx.x / sharers; number < tiles; number += stride) {
@@ -150,7 +153,6 @@ HONE_FN void gemm_wgmma_persistent(const TensorMap& left, const TensorMap& right
     }
     wait_for_stores<0>();
   }
-  wave_sync();
   if (Cfg::paired) cluster_linger();
 }
 
