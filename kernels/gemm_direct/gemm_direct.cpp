@@ -87,7 +87,7 @@ std::vector<int> k_lanes_for(const Task& task, const Product& product) {
   std::vector<int> values;
   if (matrix_tile(task)) values.push_back(0);
   if (values.empty() || std::min(product.activations.rows, product.weights.rows) <= 4) {
-    values.insert(values.end(), {1, 4, 8, task.target.wave_size});
+    for (const int lanes : {1, 4, 8, task.target.wave_size}) values.push_back(lanes);
   }
   return values;
 }
