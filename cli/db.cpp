@@ -100,9 +100,9 @@ class DbCommandLine {
     add("import", "Merge JSON Lines exports into the database", db_import)
         .add_option("FILE", options_->files, "From `export`; - is standard input")
         ->required();
-    with_filters(add("merge", "Merge other databases into this one", db_merge))
-        .add_option("DB", options_->files, "The databases to read")
-        ->required();
+    CLI::App& merge = with_filters(add("merge", "Merge other databases into this one", db_merge));
+    merge.add_option("DB", options_->files, "The databases to read")->required();
+    merge.add_flag("--salvage", options_->salvage, "Pass over damaged records instead of failing");
   }
 
   void add_changes() {

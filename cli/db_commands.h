@@ -33,7 +33,7 @@ struct DbOptions {
   int64_t offset = 0;
   // 0 for none.
   int64_t limit = 0;
-  bool json = false, no_code = false, keys_only = false, all = false, yes = false;
+  bool json = false, no_code = false, keys_only = false, salvage = false, all = false, yes = false;
 };
 
 // A selection with its files read. It remembers which of the named problems and ids it has met.

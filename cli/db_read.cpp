@@ -179,7 +179,9 @@ int db_check(const DbOptions& options) {
   db::Reader reader = store.read();
   const std::vector<std::string> faults = reader.check();
   for (const std::string& fault : faults) print_line(printable(fault));
-  if (!faults.empty()) throw CommandError(kFailed, options.database.string() + " is damaged");
+  if (!faults.empty())
+    throw CommandError(kFailed, options.database.string() +
+                                    " is damaged: `hone db merge --salvage` copies what is sound");
   int64_t records = 0;
   for (const auto& kind : reader.devices()) records += kind.records;
   print_line("ok: " + counted(records, "record"));

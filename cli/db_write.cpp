@@ -79,7 +79,8 @@ int db_merge(const DbOptions& options) {
   return take_in(options, [&](const std::string& name, db::Writer& writer) {
     db::Store source(name, db::Access::read);
     db::Reader reader = source.read();
-    return db::merge(reader, writer, db_standing, selector.filter());
+    return (options.salvage ? db::salvage : db::merge)(reader, writer, db_standing,
+                                                       selector.filter());
   });
 }
 

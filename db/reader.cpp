@@ -14,6 +14,8 @@ namespace {
 // Further than this, a winner says less about a shape than the cost model does.
 constexpr double kFarthestNeighbour = 6;
 
+constexpr const char* kDisorder = "its keys are out of order";
+
 template <typename Message>
 Message parsed(std::string_view wire) {
   Message message;
@@ -62,20 +64,25 @@ std::optional<std::string> Reader::blob(const std::string& digest) {
   return read_blob(sql(), id);
 }
 
+Key Reader::next_key(const Key& key, Side side) {
+  const bool after = side == Side::after;
+  const std::string_view from = key.empty() && !after ? std::string_view("\xFF") : key;
+  Query row = sql().query(after ? "SELECT key FROM records WHERE key > ? ORDER BY key LIMIT 1"
+                                : "SELECT key FROM records WHERE key < ? ORDER BY key DESC LIMIT 1",
+                          Bytes{from});
+  if (!row.step()) return {};
+  const std::string_view next = row.bytes(0);
+  if (after ? next <= from : next >= from) sql().fail(Error::Cause::damaged, kDisorder);
+  return Key(next);
+}
+
 void Reader::for_each(Parts parts,
                       const std::function<bool(const Key&, const v1::Record&)>& visit) {
   // One query a step, so that no cursor is open while `visit` writes.
-  const auto key_after = [&](const Key& key) {
-    Query row =
-        sql().query("SELECT key FROM records WHERE key > ? ORDER BY key LIMIT 1", Bytes{key});
-    return row.step() ? Key(row.bytes(0)) : Key();
-  };
-  Key previous;
-  for (Key key = key_after({}); !key.empty(); key = key_after(key)) {
+  for (Key key = next_key({}); !key.empty(); key = next_key(key)) {
     const auto entry = find(key, parts);
-    if (!entry || key <= previous) sql().fail(Error::Cause::damaged, "its keys are out of order");
+    if (!entry) sql().fail(Error::Cause::damaged, kDisorder);
     if (!visit(key, entry->record())) return;
-    previous = key;
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <stdexcept>
 #include <tuple>
+#include <vector>
 
 #include "proto/digest.h"
 #include "proto/problem.h"
@@ -10,12 +11,27 @@
 namespace hone::db {
 namespace {
 
+// "nvrtc 12.10" gives {12, 10}.
+std::vector<double> version_of(const std::string& compiler) {
+  std::vector<double> numbers;
+  bool in_number = false;
+  for (const char c : compiler) {
+    const bool digit = c >= '0' && c <= '9';
+    if (digit && !in_number) numbers.push_back(0);
+    if (digit) numbers.back() = numbers.back() * 10 + (c - '0');
+    in_number = digit;
+  }
+  return numbers;
+}
+
+// A merge loads no compiler and so cannot tell which is current. The later one is the better bet:
+// otherwise what was retuned after an upgrade could lose to the record that it was to replace.
 auto merit(const v1::Record& record, const Judge& judge) {
   const Standing standing = judge(origin_of(record));
-  return std::tuple(record.pinned(), standing != Standing::withdrawn,
-                    record.effort() != v1::BEST_GUESS, !record.cut_short(), standing,
-                    record.effort(), -record.winner().timing().time_us(),
-                    record.provenance().tuned_at_unix_seconds());
+  return std::tuple(
+      record.pinned(), standing != Standing::withdrawn, record.effort() != v1::BEST_GUESS,
+      !record.cut_short(), standing, version_of(record.provenance().compiler()), record.effort(),
+      -record.winner().timing().time_us(), record.provenance().tuned_at_unix_seconds());
 }
 
 std::string tie_breaker(v1::Record record) {

@@ -56,6 +56,10 @@ class Reader {
   // In the order of their keys, until `visit` returns false. A Writer may change records meanwhile.
   void for_each(Parts parts, const std::function<bool(const Key&, const v1::Record&)>& visit);
 
+  // The nearest key on either side, or an empty one at the end. An empty `key` starts at an end.
+  enum class Side { after, before };
+  Key next_key(const Key& key, Side side = Side::after);
+
   // Kinds that have records.
   std::vector<DeviceCount> devices();
 

@@ -4,6 +4,27 @@
 #include <utility>
 
 namespace hone::db {
+namespace {
+
+std::optional<v1::Record> sound_record(Reader& from, const Key& key) {
+  try {
+    v1::Record record = from.find(key, kWhole).value().record();
+    validate(record);
+    return record;
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
+Key next_reachable_key(Reader& from, const Key& key, Reader::Side side) {
+  try {
+    return from.next_key(key, side);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+}  // namespace
 
 void for_each_selected(Reader& from, const Filter& filter, Parts parts,
                        const std::function<void(v1::Record)>& visit) {
@@ -30,6 +51,21 @@ Tally merge(Reader& from, Writer& into, const Judge& judge, const Filter& filter
     }
     tally.count(into.put(std::move(record), judge));
   });
+  return tally;
+}
+
+Tally salvage(Reader& from, Writer& into, const Judge& judge, const Filter& filter) {
+  Tally tally;
+  // A lost page ends a walk, so a second comes from the other end, as far as the first one got.
+  const auto walk = [&](Reader::Side side, const Key& floor) {
+    Key last;
+    for (Key key; (key = next_reachable_key(from, last, side)) > floor; last = key) {
+      auto record = sound_record(from, key);
+      if (record && (!filter || filter(*record))) tally.count(into.put(std::move(*record), judge));
+    }
+    return last;
+  };
+  walk(Reader::Side::before, walk(Reader::Side::after, {}));
   return tally;
 }
 

@@ -28,6 +28,9 @@ struct Tally {
 // Keeps the better record of each key. Throws Error if one of `from` is damaged.
 Tally merge(Reader& from, Writer& into, const Judge& judge, const Filter& filter = {});
 
+// Merges whatever is still sound in a damaged database, and passes over the rest.
+Tally salvage(Reader& from, Writer& into, const Judge& judge, const Filter& filter = {});
+
 // One line a record, sorted by key. Without code there are neither code objects nor sources, and
 // the file is for reading only.
 void export_lines(Reader& from, std::ostream& out, bool with_code = true,

@@ -46,6 +46,17 @@ bool store_record(const Job& job, const v1::Record& record, db::Store& store) {
   return put != db::Writer::Put::kept;
 }
 
+// Or every later warm-up would fail on it too. Another lookup brings it back.
+void give_up_on_miss(const Job& job, db::Store& store) {
+  try {
+    db::Writer writer = store.write();
+    writer.forget_miss(job.key);
+    writer.commit();
+  } catch (const db::Error& error) {
+    spdlog::warn("misses_not_recorded error={}", log_text(error.what()));
+  }
+}
+
 }  // namespace
 
 Outcome run_job(const Job& job, const JobControl& control, Backend& backend, db::Store& store,
@@ -74,6 +85,10 @@ Outcome run_job(const Job& job, const JobControl& control, Backend& backend, db:
   } catch (const tuner::NoKernel& error) {
     for (const auto& candidate : error.candidates) metrics.count_candidate(candidate);
     failure = current_failure();
+    give_up_on_miss(job, store);
+  } catch (const tuner::OutOfMemory&) {
+    failure = current_failure();
+    give_up_on_miss(job, store);
   } catch (const std::exception&) {
     failure = current_failure();
   }

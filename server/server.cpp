@@ -1,5 +1,6 @@
 #include "server/server.h"
 
+#include <grpc/support/log.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -92,6 +93,9 @@ void serve(const Options& options) {
   // A limit on file size is then a failed write, like a full disk, and so is a closed log.
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
+
+  gpr_set_log_function(
+      [](gpr_log_func_args* line) { spdlog::warn("grpc error={}", log_text(line->message)); });
 
   const Server server(options);
   int signal = 0;

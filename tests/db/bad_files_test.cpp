@@ -97,6 +97,34 @@ TEST_F(BadFile, CheckNamesTheRecordWhoseCodeIsDamaged) {
               testing::ElementsAre(testing::HasSubstr("gemm 1x8x64")));
 }
 
+TEST_F(BadFile, SalvageKeepsWhatLiesOnBothSidesOfALostPage) {
+  {
+    db::Store store(file, db::Access::write);
+    fill(store, 100);
+  }
+  // Only in a record's row does the next field's tag, a star, follow the digest.
+  constexpr size_t kPage = 8192;
+  std::string bytes = read_file(file);
+  bytes.replace(bytes.rfind(record(50).plan().code_digest() + '*') / kPage * kPage, kPage, kPage,
+                '\0');
+  write_file(file, bytes);
+
+  db::Store damaged(file, db::Access::read);
+  db::Store rescued(folder / "new.db", db::Access::create);
+  db::Reader reader = damaged.read();
+  EXPECT_THAT(
+      [&] {
+        db::Writer writer = rescued.write();
+        db::merge(reader, writer, judge);
+      },
+      throws_db_error(Cause::damaged, "damaged"));
+  db::Writer writer = rescued.write();
+  const db::Tally tally = db::salvage(reader, writer, judge);
+  EXPECT_THAT(tally.added, testing::AllOf(testing::Ge(80), testing::Lt(100)));
+  EXPECT_EQ(tally.kept, 0);
+  EXPECT_THAT(writer.check(), testing::IsEmpty());
+}
+
 // These two change what the process may do, so they run in a child.
 TEST_F(BadFile, AFullDiskLosesNothing) {
   const auto write_until_full = [&] {

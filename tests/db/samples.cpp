@@ -76,8 +76,10 @@ v1::Plan sample_plan(std::mt19937_64& random) {
 v1::Candidate sample_candidate(int place, std::mt19937_64& random) {
   v1::Candidate candidate;
   candidate.set_family("depthwise");
-  candidate.set_config(fmt::format("dependent=1,rows={},stages=3,threads=128,tile={},vector=8",
-                                   place, random() % 9999));
+  candidate.set_config(fmt::format(
+      "cluster=4,depth=8,join=0,k_lanes=0,left_lanes=0,left_tiles=1,left_waves=1,release=1,"
+      "right_tiles=1,right_waves=1,rows={},slices=2,threads=128,tile={}",
+      place, random() % 9999));
   candidate.set_outcome(v1::Candidate::TIMED);
   const double us = 2 + place + static_cast<double>(random() % 1000) / 1001;
   candidate.mutable_timing()->set_time_us(us);

@@ -70,7 +70,9 @@ TEST_F(Store, ABetterSearchReplacesAWorseAndNeverTheReverse) {
   rung("current", v1::STANDARD, false, 5);
   rung("current", v1::STANDARD, false, 4);
   rung("current", v1::EXHAUSTIVE, false, 6);
-  rung("stale", v1::STANDARD, true, 7);
+  rung("current", v1::STANDARD, false, 7);
+  ladder.back().mutable_provenance()->set_compiler("nvrtc 100.0");
+  rung("stale", v1::STANDARD, true, 8);
   ladder.back().set_pinned(true);
 
   for (size_t top = 0; top < ladder.size(); ++top) {

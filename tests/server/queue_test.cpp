@@ -91,10 +91,12 @@ TEST_F(Queue, OutOfMemoryFailsOneProblemAndStoresNoVerdict) {
   backend->finish = [](const tuner::Request& request, v1::Record&) {
     if (is_problem(request, 1)) throw tuner::OutOfMemory("needs 99 GB");
   };
+  start().lookup(lookup_of(1));
   EXPECT_THAT(
       start().tune(tuning(0, 3)),
       ElementsAre(has_status(Result::TUNED), failed_with(v1::Failure::RESOURCE_EXHAUSTED, "99 GB"),
                   has_status(Result::TUNED)));
+  EXPECT_EQ(start().call(&v1::Autotuner::Stub::ListMisses, {}).problems_size(), 0);
   backend->finish = {};
   EXPECT_THAT(start().tune(tuning(1)), ElementsAre(has_status(Result::TUNED)));
 }
