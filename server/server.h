@@ -58,7 +58,7 @@ class Server {
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
 
-  // To this server, with no socket in between. Use it with v1::Autotuner::NewStub.
+  // To this server, with no socket in between. End its calls before destroying the server.
   [[nodiscard]] std::shared_ptr<grpc::Channel> channel() const;
 
   // As in the options, with a port of 0 replaced by the one chosen.
