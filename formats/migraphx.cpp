@@ -24,23 +24,26 @@ struct CacheShape {
   [[nodiscard]] int64_t stride(size_t back) const { return strides[strides.size() - back]; }
 };
 
+std::vector<int64_t> read_sizes(const CacheJson& list) {
+  std::vector<int64_t> sizes;
+  for (const CacheJson& size : list) {
+    if (!size.is_number_unsigned() || size.get<uint64_t>() > kMaxTensorBytes) {
+      throw std::invalid_argument("a length or stride is not a whole number up to 2^40");
+    }
+    sizes.push_back(size);
+  }
+  return sizes;
+}
+
 // Leaves out a library's workspace, which is a vector of bytes.
 std::vector<CacheShape> read_shapes(const CacheJson& list) {
   std::vector<CacheShape> shapes;
   for (const CacheJson& item : list) {
-    CacheShape shape{item.at("type"), item.at("lens"), item.at("strides")};
+    CacheShape shape{item.at("type"), read_sizes(item.at("lens")), read_sizes(item.at("strides"))};
     if (shape.lens.size() != shape.strides.size()) {
       throw std::invalid_argument("lens and strides differ in length");
     }
-    const auto out_of_range = [](int64_t most) {
-      return [most](int64_t value) { return value < 0 || value > most; };
-    };
-    if (shape.type == "uint8_type" && shape.lens.size() == 1) continue;
-    if (std::any_of(shape.lens.begin(), shape.lens.end(), out_of_range(kMaxExtent)) ||
-        std::any_of(shape.strides.begin(), shape.strides.end(), out_of_range(kMaxTensorBytes))) {
-      throw std::invalid_argument("a length or stride is out of range");
-    }
-    shapes.push_back(std::move(shape));
+    if (shape.type != "uint8_type" || shape.lens.size() != 1) shapes.push_back(std::move(shape));
   }
   return shapes;
 }
@@ -167,7 +170,10 @@ void read_migraphx(Source& source, ProblemSet& problems) {
       }
     }
   } catch (const CacheJson::exception& error) {
-    throw std::invalid_argument(fmt::format("not a MIGraphX problem cache: {}", error.what()));
+    // The rest quotes the file, raw and at any length.
+    const std::string message = error.what();
+    throw std::invalid_argument("not a MIGraphX problem cache: " +
+                                message.substr(0, message.find("; last read")));
   }
 }
 

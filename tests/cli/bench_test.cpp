@@ -1,4 +1,6 @@
+#include "formats/json.h"
 #include "tests/cli/program.h"
+#include "tests/db/samples.h"
 
 namespace hone::cli {
 namespace {
@@ -50,6 +52,24 @@ TEST_F(Bench, ComparesWithABaseline) {
   EXPECT_EQ(foreign.code, 2);
   EXPECT_THAT(foreign.err, HasSubstr("another device"));
   EXPECT_THAT(bench("g.jsonl --baseline g.jsonl").err, HasSubstr("g.jsonl:1: not a row"));
+}
+
+TEST_F(Bench, CatchesAStoredKernelThatIsWrong) {
+  ASSERT_EQ(tune("g.jsonl --db a.db").code, 0);
+  v1::Record record;
+  {
+    db::Store store(folder_ / "a.db", db::Access::write);
+    store.read().for_each(db::kWhole, [&](const db::Key&, const v1::Record& stored) {
+      record = stored;
+      return false;
+    });
+    record.mutable_problem()->add_epilogue()->set_op(v1::EpilogueStep::RELU);
+    samples::put(store, record);
+  }
+  write("p", formats::to_json(record.problem()));
+  const Ended ended = bench("p --db a.db --json");
+  EXPECT_EQ(ended.code, 1);
+  EXPECT_THAT(ended.column("verdict"), ElementsAre("WRONG_ANSWER"));
 }
 
 TEST_F(Bench, LabelsStayText) {

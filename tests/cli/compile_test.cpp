@@ -1,7 +1,9 @@
 #include <cstdlib>
 
+#include "formats/json.h"
 #include "proto/digest.h"
 #include "tests/cli/program.h"
+#include "tests/db/samples.h"
 
 namespace hone::cli {
 namespace {
@@ -41,6 +43,21 @@ TEST_F(Compile, NamesATargetThatTheCompilerLacks) {
   const Ended ended = hone("compile g.jsonl --target gfx9999 --out out");
   EXPECT_EQ(ended.code, 3);
   EXPECT_THAT(ended.err, HasSubstr("gfx9999"));
+}
+
+using CompileFromRecords = Program;
+
+TEST_F(CompileFromRecords, WritesTheStoredWinnerOfThatTarget) {
+  const v1::Record stored = samples::record(0, samples::mi300x());
+  {
+    db::Store store(folder_ / "a.db", db::Access::create);
+    samples::put(store, stored);
+    samples::put(store, samples::record(0, samples::h100(), 1));
+  }
+  write("p", formats::to_json(stored.problem()));
+  const Ended ended = hone("compile p --target gfx942 --db a.db --out out --json");
+  ASSERT_THAT(ended.column("status"), ElementsAre("CACHED")) << ended.err;
+  EXPECT_EQ(read(ended.rows()[0]["files"].at(2)), stored.plan().code_object());
 }
 
 using Devices = Program;

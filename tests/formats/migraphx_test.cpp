@@ -37,6 +37,8 @@ TEST(Migraphx, ReadsFlatAndNestedCaches) {
 }
 
 TEST(Migraphx, NamesWhatIsMalformed) {
+  EXPECT_THAT(summary_of("[" + cache_pair("rocblas", {cache_shape("1e30", "1")}) + "]"),
+              ElementsAre(HasSubstr("not a whole number")));
   EXPECT_THAT(summary_of(R"([[{"name":"hipblaslt")"),
               ElementsAre(HasSubstr("not a MIGraphX problem cache")));
   EXPECT_THAT(summary_of("[" + cache_pair("rocblas", {cache_shape("2,2", "1")}) + "]"),
