@@ -50,6 +50,14 @@ std::string name_for_fault(const Key& key) {
 
 }  // namespace
 
+void Reader::require_sound_structure() {
+  const int64_t bytes = sql().integer("PRAGMA page_count") * sql().integer("PRAGMA page_size");
+  if (bytes > int64_t{64} << 20) return;
+  Query row = sql().query("PRAGMA quick_check(1)");
+  if (row.step() && row.bytes(0) == "ok") return;
+  sql().fail(Error::Cause::damaged, "`hone db check` says where");
+}
+
 std::vector<std::string> Reader::check() {
   std::vector<std::string> faults;
   try {

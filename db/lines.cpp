@@ -76,6 +76,9 @@ struct ExportedLine {
 
 void open_line(ExportedLine& line) {
   const std::string_view text = line.text;
+  if (text.starts_with("SQLite format")) {
+    throw std::invalid_argument("this is a database, not an export: use `hone db merge`");
+  }
   const size_t seal = text.rfind(kSeal);
   const size_t envelope = text.rfind(kEnvelope, seal);
   if (seal == std::string::npos || envelope == std::string::npos) {

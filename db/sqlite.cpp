@@ -14,10 +14,13 @@ namespace {
 constexpr int kLockTimeoutMs = 120'000;
 
 // Reading a write-ahead log takes an index file beside it. On a read-only volume none can be made,
-// but then there is no writer either, unless its log is already there.
+// and beside a read-only file it would stay behind. But then there is no writer either, unless its
+// log is already there.
 bool is_frozen(const std::filesystem::path& file) {
-  return access(file.parent_path().c_str(), W_OK) != 0 &&
-         access((file.string() + "-wal").c_str(), F_OK) != 0;
+  using std::filesystem::perms;
+  const bool writable = (status(file).permissions() & perms::owner_write) != perms::none &&
+                        access(file.parent_path().c_str(), W_OK) == 0;
+  return !writable && access((file.string() + "-wal").c_str(), F_OK) != 0;
 }
 
 // Always a URI, so that no file's name is mistaken for one.
@@ -68,8 +71,9 @@ void Connection::Close::operator()(sqlite3* handle) const { sqlite3_close(handle
 void Connection::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
 Connection::Connection(std::filesystem::path file, Mode mode) : file_(std::move(file)) {
-  int flags = SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
-  flags |= mode == Mode::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
+  // Readers too ask for write access, and do without if it is denied: only with it can the last
+  // connection to close clear the log and its index away.
+  int flags = SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE;
   if (mode == Mode::create) flags |= SQLITE_OPEN_CREATE;
   sqlite3* handle = nullptr;
   const int code = sqlite3_open_v2(file_uri(file_, mode).c_str(), &handle, flags, nullptr);
@@ -77,6 +81,7 @@ Connection::Connection(std::filesystem::path file, Mode mode) : file_(std::move(
   check(code);
   if (mode != Mode::read && sqlite3_db_readonly(handle, "main") == 1) check(SQLITE_READONLY);
   sqlite3_busy_timeout(handle, kLockTimeoutMs);
+  if (mode == Mode::read) run("PRAGMA query_only = ON");
 }
 
 void Connection::run_script(const std::string& sql) {

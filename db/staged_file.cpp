@@ -41,20 +41,24 @@ void swap_handlers(void (*from)(int), void (*to)(int)) {
       fmt::format("cannot write {}: {}", file.string(), std::generic_category().message(errno)));
 }
 
+// The file behind any links.
+std::filesystem::path replaceable(const std::filesystem::path& destination) {
+  if (exists(destination) && !is_regular_file(destination)) {
+    throw std::invalid_argument(destination.string() + " is not a regular file");
+  }
+  auto file = weakly_canonical(absolute(destination));
+  if (std::filesystem::exists(file.string() + "-wal")) {
+    throw std::invalid_argument(destination.string() + " is a database in use");
+  }
+  return file;
+}
+
 }  // namespace
 
 StagedFile::StagedFile(const std::filesystem::path& destination)
-    : destination_(std::filesystem::weakly_canonical(std::filesystem::absolute(destination))),
+    : destination_(replaceable(destination)),
       staged_(destination_.parent_path() /
               fmt::format(".hone-{:08x}.tmp", std::random_device()())) {
-  std::error_code absent;
-  const auto log_bytes = std::filesystem::file_size(destination_.string() + "-wal", absent);
-  if (!absent && log_bytes > 0) {
-    throw std::invalid_argument(destination.string() + " is a database in use");
-  }
-  if (exists(destination_) && !is_regular_file(destination_)) {
-    throw std::invalid_argument(destination.string() + " is not a regular file");
-  }
   const int file = open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (file < 0) cannot_write(destination);
   close(file);

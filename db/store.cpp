@@ -95,7 +95,6 @@ Store::Store(const std::filesystem::path& file, Access access) {
   readers_ = std::make_unique<ConnectionPool>(kMaxReaders, [=] { return open_reader(file); });
 }
 
-// The writer closes last, and so folds the log back into the file.
 Store::~Store() = default;
 
 Reader Store::read() {

@@ -69,6 +69,10 @@ class Reader {
   // Most wanted first, with how often each was looked up in `count`.
   std::vector<v1::Problem> misses(const v1::Device& device, v1::TimingMode mode, size_t most);
 
+  // Throws if the file's structure is damaged. To stay quick it passes over a file of more than 64
+  // MiB.
+  void require_sound_structure();
+
   // Reads every byte. Returns what is wrong, up to a hundred lines.
   std::vector<std::string> check();
 

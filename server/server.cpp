@@ -61,6 +61,7 @@ Server::Server(const Options& options) : parts_(std::make_unique<Parts>(options)
         });
   }
   db::Reader reader = parts_->store.read();
+  reader.require_sound_structure();
   for (const Kind& kind : parts_->kinds.all(reader)) {
     spdlog::info("device name={} count={} compiler={} records={}", log_text(kind.name()),
                  kind.count(), log_text(kind.compiler()), kind.records());

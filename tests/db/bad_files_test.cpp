@@ -37,6 +37,14 @@ struct BadFile : testing::Test {
   std::string file = folder / "hone.db";
 };
 
+TEST_F(BadFile, ReadingLeavesNothingBeside) {
+  for (const perms allowed : {perms::owner_all, perms::owner_read}) {
+    std::filesystem::permissions(file, allowed);
+    EXPECT_EQ(db::Store(file, db::Access::read).read().devices().size(), 1);
+    EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+  }
+}
+
 TEST_F(BadFile, MissingOrAFolder) {
   EXPECT_THAT([&] { db::Store(folder / "absent.db", db::Access::write).read(); },
               throws_db_error(Cause::unusable, "absent.db: no such database"));

@@ -59,7 +59,8 @@ TEST_F(Fault, Kill9AtAnyMomentLosesNoAcknowledgedResult) {
       continue;
     }
     Client client = start("quick");
-    const int first = static_cast<int>(acknowledged.size());
+    // Past all that was acknowledged, or a lost record could be tuned again unnoticed.
+    const int first = acknowledged.empty() ? 0 : acknowledged.rbegin()->first + 1;
     TuneStream stream = client.start(tuning(first, 200));
     auto results = std::async(std::launch::async, [&] { return stream.rest(); });
     pause_up_to(80, random);
@@ -67,12 +68,6 @@ TEST_F(Fault, Kill9AtAnyMomentLosesNoAcknowledgedResult) {
     for (const Result& result : results.get()) {
       ASSERT_NE(result.status(), Result::FAILED) << result.failure().message();
       acknowledged[first + result.index()] = result.record().plan().code_digest();
-    }
-    // A later round would tune a lost record again, so each round is checked on its own.
-    db::Store store(database, db::Access::read);
-    db::Reader reader = store.read();
-    for (auto each = acknowledged.lower_bound(first); each != acknowledged.end(); ++each) {
-      ASSERT_TRUE(reader.find(db::key_of(problem(each->first), h100(), v1::COLD_WEIGHTS))) << round;
     }
   }
 

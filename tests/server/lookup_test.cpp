@@ -218,6 +218,15 @@ TEST_F(Lookup, AReadOnlyServerNeedsNoDeviceAndChangesNothing) {
   EXPECT_TRUE(read_file(options.database) == before);
 }
 
+TEST_F(Lookup, ADamagedFileIsRefusedAtStartAndLeftAlone) {
+  start().tune(tuning(0, 4));
+  server.reset();
+  const std::string damaged = read_file(options.database).replace(8192, 9000, 9000, 'x');
+  write_file(options.database, damaged);
+  EXPECT_THAT([&] { start(); }, testing::ThrowsMessage<db::Error>(HasSubstr("damaged")));
+  EXPECT_TRUE(read_file(options.database) == damaged);
+}
+
 TEST_F(Lookup, ADamagedRecordIsNeverServed) {
   Client client = start();
   client.tune(tuning(0));
