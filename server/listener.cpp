@@ -95,6 +95,7 @@ void set_limits(grpc::ServerBuilder& builder) {
 
 Listener::Listener(std::string address, const Security& security) : address_(std::move(address)) {
   if (address_.empty()) return;
+  rpc::keep_grpc_running();
   const Address parsed(address_);
   credentials_ = server_credentials(parsed, security);
   if (!parsed.socket.empty()) claim_.emplace(parsed.socket);

@@ -1,12 +1,14 @@
 #include "proto/rpc/channel.h"
 
 #include <fmt/core.h>
+#include <grpc/grpc.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
+#include <mutex>
 #include <sstream>
 #include <stdexcept>
 #include <system_error>
@@ -53,6 +55,7 @@ std::filesystem::path default_database() {
 }
 
 std::shared_ptr<grpc::Channel> connect(const std::string& address, const Credentials& credentials) {
+  keep_grpc_running();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(max_reply_bytes);
   // A restarted daemon is usually back within a second; gRPC's own backoff grows to two minutes.
@@ -60,6 +63,11 @@ std::shared_ptr<grpc::Channel> connect(const std::string& address, const Credent
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   return grpc::CreateCustomChannel(address, channel_credentials(credentials), arguments);
+}
+
+void keep_grpc_running() {
+  static std::once_flag once;
+  std::call_once(once, grpc_init);
 }
 
 std::string read_secret(const std::filesystem::path& file) {

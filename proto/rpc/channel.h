@@ -34,6 +34,10 @@ struct Credentials {
 std::shared_ptr<grpc::Channel> connect(const std::string& address,
                                        const Credentials& credentials = {});
 
+// gRPC otherwise shuts down with its last channel or server, which takes ten seconds if a message
+// ever filled a socket's buffer.
+void keep_grpc_running();
+
 // A key, certificate or token, without the white space and byte-order mark that editors leave
 // around it. Throws std::invalid_argument if the file is unreadable or empty.
 std::string read_secret(const std::filesystem::path& file);
