@@ -106,11 +106,6 @@ class ModuleRuntime : public Runtime {
     (void)api_.destroy_stream.call(as_stream(stream));
   }
   void synchronize(void* stream) override { call(api_.synchronize_stream, as_stream(stream)); }
-  bool capturing(void* stream) override {
-    auto status = Api::not_capturing;
-    call(api_.is_capturing, as_stream(stream), &status);
-    return status != Api::not_capturing;
-  }
 
   void* create_event() override {
     typename Api::Event event{};
@@ -147,6 +142,13 @@ class ModuleRuntime : public Runtime {
     if (api_.end_capture.call(as_stream(stream), &graph) == Api::success && graph != nullptr) {
       (void)api_.destroy_graph.call(graph);
     }
+  }
+  void beside_capture(const std::function<void()>& work) override {
+    auto mode = Api::capture_relaxed;
+    call(api_.exchange_capture_mode, &mode);
+    const std::unique_ptr<decltype(mode), decltype(api_.exchange_capture_mode.call)> restore(
+        &mode, api_.exchange_capture_mode.call);
+    work();
   }
   void destroy_graph(void* graph) noexcept override {
     (void)api_.destroy_executable.call(static_cast<typename Api::Executable>(graph));

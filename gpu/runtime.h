@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -37,7 +38,6 @@ class Runtime {
   virtual void* create_stream() = 0;
   virtual void destroy_stream(void* stream) noexcept = 0;
   virtual void synchronize(void* stream) = 0;
-  virtual bool capturing(void* stream) = 0;
 
   virtual void* create_event() = 0;
   virtual void destroy_event(void* event) noexcept = 0;
@@ -48,6 +48,8 @@ class Runtime {
   // Returns a graph that is ready to launch.
   virtual void* end_capture(void* stream) = 0;
   virtual void abandon_capture(void* stream) noexcept = 0;
+  // Runs `work`, which may allocate and wait, without spoiling a capture on another stream.
+  virtual void beside_capture(const std::function<void()>& work) = 0;
   virtual void destroy_graph(void* graph) noexcept = 0;
   virtual void launch_graph(void* graph, void* stream) = 0;
 

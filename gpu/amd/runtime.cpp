@@ -25,7 +25,7 @@ struct HipApi {
   static constexpr auto out_of_resources = hipErrorLaunchOutOfResources;
   static constexpr unsigned non_blocking = hipStreamNonBlocking;
   static constexpr auto capture_this_thread = hipStreamCaptureModeThreadLocal;
-  static constexpr auto not_capturing = hipStreamCaptureStatusNone;
+  static constexpr auto capture_relaxed = hipStreamCaptureModeRelaxed;
   static constexpr auto max_threads = HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
 
   Library library{
@@ -57,7 +57,7 @@ struct HipApi {
   HONE_ENTRY_POINT(create_stream, hipStreamCreateWithFlags);
   HONE_ENTRY_POINT(destroy_stream, hipStreamDestroy);
   HONE_ENTRY_POINT(synchronize_stream, hipStreamSynchronize);
-  HONE_ENTRY_POINT(is_capturing, hipStreamIsCapturing);
+  HONE_ENTRY_POINT(exchange_capture_mode, hipThreadExchangeStreamCaptureMode);
   HONE_ENTRY_POINT(create_event, hipEventCreateWithFlags);
   HONE_ENTRY_POINT(destroy_event, hipEventDestroy);
   HONE_ENTRY_POINT(record_event, hipEventRecord);

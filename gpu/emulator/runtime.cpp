@@ -109,9 +109,6 @@ class Emulator : public Runtime {
   void* create_stream() override { return new Queue; }
   void destroy_stream(void* stream) noexcept override { delete static_cast<Queue*>(stream); }
   void synchronize(void* stream) override { refuse_in_capture(stream, "synchronise"); }
-  bool capturing(void* stream) override {
-    return stream != nullptr && static_cast<Queue*>(stream)->has_value();
-  }
 
   void* create_event() override { return new Instant; }
   void destroy_event(void* event) noexcept override { delete static_cast<Instant*>(event); }
@@ -134,6 +131,7 @@ class Emulator : public Runtime {
     return graph;
   }
   void abandon_capture(void* stream) noexcept override { static_cast<Queue*>(stream)->reset(); }
+  void beside_capture(const std::function<void()>& work) override { work(); }
   void destroy_graph(void* graph) noexcept override { delete static_cast<Recording*>(graph); }
   void launch_graph(void* graph, void* stream) override {
     for (const auto& work : *static_cast<Recording*>(graph)) submit(stream, work);
@@ -187,12 +185,16 @@ class Emulator : public Runtime {
   }
 
  private:
-  void submit(void* stream, std::function<void()> work) {
+  static bool capturing(void* stream) {
+    return stream != nullptr && static_cast<Queue*>(stream)->has_value();
+  }
+
+  static void submit(void* stream, std::function<void()> work) {
     if (!capturing(stream)) return work();
     static_cast<Queue*>(stream)->value().push_back(std::move(work));
   }
 
-  void refuse_in_capture(void* stream, std::string_view action) {
+  static void refuse_in_capture(void* stream, std::string_view action) {
     if (capturing(stream)) throw Error(fmt::format("cannot {} during a capture", action));
   }
 

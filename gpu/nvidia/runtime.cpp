@@ -25,7 +25,7 @@ struct CudaApi {
   static constexpr auto out_of_resources = CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
   static constexpr unsigned non_blocking = CU_STREAM_NON_BLOCKING;
   static constexpr auto capture_this_thread = CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
-  static constexpr auto not_capturing = CU_STREAM_CAPTURE_STATUS_NONE;
+  static constexpr auto capture_relaxed = CU_STREAM_CAPTURE_MODE_RELAXED;
   static constexpr auto max_threads = CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
 
   Library library{{.names = {"libcuda.so.1"}}};
@@ -51,7 +51,7 @@ struct CudaApi {
   HONE_ENTRY_POINT(create_stream, cuStreamCreate);
   HONE_ENTRY_POINT(destroy_stream, cuStreamDestroy);
   HONE_ENTRY_POINT(synchronize_stream, cuStreamSynchronize);
-  HONE_ENTRY_POINT(is_capturing, cuStreamIsCapturing);
+  HONE_ENTRY_POINT(exchange_capture_mode, cuThreadExchangeStreamCaptureMode);
   HONE_ENTRY_POINT(create_event, cuEventCreate);
   HONE_ENTRY_POINT(destroy_event, cuEventDestroy);
   HONE_ENTRY_POINT(record_event, cuEventRecord);
