@@ -1,2 +1,6 @@
 add_subdirectory(tuner)
 add_subdirectory(service)
+
+add_executable(launch_overhead launch_overhead.cpp)
+target_link_libraries(launch_overhead PRIVATE hone_client_static)
+hone_defaults(launch_overhead)
