@@ -27,6 +27,7 @@ class Contender:
         self.backend, self.settings = backend, settings
         self.device = "cpu" if settings.device == "cpu" else "cuda"
         self.graph: torch.cuda.CUDAGraph | None = None
+        self.replayed: Any = None
         torch.manual_seed(0)
         torch.set_grad_enabled(False)
         torch.set_num_threads(2)

@@ -115,7 +115,7 @@ def main() -> int:
     if bundled.exists():
         os.environ.setdefault("HONE_LIBRARY", str(bundled))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        os.environ |= {"TORCHINDUCTOR_CACHE_DIR": folder, "TORCHINDUCTOR_COMPILE_THREADS": "2"}
+        os.environ |= {"TORCHINDUCTOR_CACHE_DIR": folder, "TORCHINDUCTOR_COMPILE_THREADS": "4"}
         database = settings.db or Path(folder, "hone.db")
         with serving(settings.hone, database, settings.device) as (settings.server, _):
             workers = [

@@ -14,7 +14,7 @@ v1::Problem product(int n) {
   problem.set_dtype(v1::F32);
   problem.mutable_gemm()->set_m(2);
   problem.mutable_gemm()->set_n(n);
-  problem.mutable_gemm()->set_k(4);
+  problem.mutable_gemm()->set_k(32);
   return problem;
 }
 

@@ -88,4 +88,4 @@ class Handle:
         self._as_parameter_ = pointer
         self.close = weakref.finalize(self, getattr(library(), free), pointer)
         # At exit, other threads may still be using it.
-        self.close.atexit = False
+        self.close.atexit = False  # type: ignore[misc]

@@ -37,7 +37,7 @@ class Client:
     ) -> list[Message]:
         """Tunes what is not cached; results are in the problems' order. An exception cancels."""
         request = _request(problems, device, options)
-        results = []
+        results: list[Message] = []
         with contextlib.closing(
             Handle("hone_tune", "hone_tuning_free", self._handle, request)
         ) as tuning:

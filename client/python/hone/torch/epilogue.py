@@ -28,7 +28,7 @@ _BOUNDED = {
     aten.clamp_max.default,
 }
 _RESHAPES = {aten.view.default, aten._unsafe_view.default}
-_NORMS = {aten._native_batch_norm_legit_no_training.default}
+_NORMS = {aten._native_batch_norm_legit_no_training.default, aten._batch_norm_no_update.default}
 # What a batch norm is on a GPU, if it was not decomposed.
 _NORMS_WITH_MODE = {
     aten.cudnn_batch_norm.default,
