@@ -22,6 +22,8 @@ class Contender:
     def measure(self, timer: Timer) -> Json:
         gpu = torch.cuda.get_device_properties(0)
         cell = torch.zeros(1, device="cuda")
+        # Before the large GEMMs, which lower the GPU's clock for a while.
+        launch_us = timer.microseconds(torch.Tensor.zero_, [cell] * MAX_BUNDLE)
         flops_per_us = {}
         for name, dtype in DTYPES.items():
             a = torch.randn(SIDE, SIDE, device="cuda", dtype=dtype)
@@ -29,7 +31,7 @@ class Contender:
         return {
             "gpu": gpu.name,
             "software": f"PyTorch {torch.__version__}, cuDNN {torch.backends.cudnn.version()}",
-            "launch_us": timer.microseconds(torch.Tensor.zero_, [cell] * MAX_BUNDLE),
+            "launch_us": launch_us,
             "bytes_per_us": 2 * gpu.memory_clock_rate / 1e3 * gpu.memory_bus_width / 8,
             "l2_bytes": timer.l2_bytes,
             "flops_per_us": flops_per_us,

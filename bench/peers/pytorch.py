@@ -13,6 +13,7 @@ import torch
 from peers.case import Case, Route
 from peers.epilogue import finish_fused
 from peers.guard import Guard
+from peers.search import time_each
 from peers.timer import Timer
 from workloads import Json, is_depthwise, is_matmul, is_pointwise
 
@@ -90,16 +91,16 @@ class Contender:
     def measure(self, timer: Timer) -> Json:
         case = Case(self._problem)
 
-        def checked(route: Route) -> float:
+        def timed(route: Route, best_us: float) -> float:
+            return timer.microseconds(route, case.weights, best_us)
+
+        def checked(route: Route, best_us: float) -> float:
             want = case.expected()
             case.check(route(case.weight), want)
-            return timer.microseconds(route, case.weights)
+            return timed(route, best_us)
 
-        def times(found: dict[str, Route], time: Callable[[Route], float]) -> dict[str, float]:
-            return {name: us for name, f in found.items() if (us := self._guard(name, time, f))}
-
-        bare = times(operators(self._problem, case), lambda f: timer.microseconds(f, case.weights))
-        whole = times(routes(self._problem, case), checked) if case.ops else bare
+        bare = time_each(operators(self._problem, case), timed, self._guard)
+        whole = time_each(routes(self._problem, case), checked, self._guard) if case.ops else bare
         best = min(whole, key=whole.__getitem__)
         skipped = math.prod(case.conv["stride"]) if is_pointwise(self._problem) else 1
         outputs = case.residual.nbytes * (2 if "ADD" in case.ops else 1)
