@@ -33,6 +33,8 @@ foreach(folder proto gpu kernels db formats tuner server client cli)
   endif()
 endforeach()
 
+include(cmake/Packaging.cmake)
+
 if(HONE_TESTS)
   file(GLOB suites CONFIGURE_DEPENDS tests/*/CMakeLists.txt bench/CMakeLists.txt)
   foreach(suite ${suites})

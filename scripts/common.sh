@@ -33,7 +33,7 @@ need_build_packages() {
 
 need_test_packages() {
   need_build_packages libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev \
-    curl llvm openssl python3
+    curl openssl python3
 }
 
 # need_environment NAME SPEC... makes the conda-forge environment $cache_dir/NAME.
