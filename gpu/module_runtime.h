@@ -173,6 +173,12 @@ class ModuleRuntime : public Runtime {
     return function;
   }
 
+  int entry_threads(void* function) override {
+    int threads = 0;
+    call(api_.function_attribute, &threads, Api::max_threads, as_function(function));
+    return threads;
+  }
+
   int occupancy(void* function, const LaunchShape& shape) override {
     int blocks = 0;
     call(api_.occupancy, &blocks, as_function(function), static_cast<int>(shape.block_threads()),
@@ -193,12 +199,6 @@ class ModuleRuntime : public Runtime {
   template <class Function, class... Arguments>
   void call(const EntryPoint<Function>& entry, Arguments... arguments) const {
     checked(api_, entry, arguments...);
-  }
-
-  int entry_threads(void* function) const {
-    int threads = 0;
-    call(api_.function_attribute, &threads, Api::max_threads, as_function(function));
-    return threads;
   }
 
   static auto as_stream(void* stream) { return static_cast<typename Api::Stream>(stream); }

@@ -57,6 +57,8 @@ class Runtime {
   virtual void unload_module(void* module) noexcept = 0;
   virtual void* function(void* module, const char* entry) = 0;
 
+  // The most threads that a block of this function may have.
+  virtual int entry_threads(void* function) = 0;
   // Once for each shape, before launching it: checks it and raises the function's limits to fit.
   virtual void prepare(void* function, const LaunchShape& shape) = 0;
   virtual int occupancy(void* function, const LaunchShape& shape) = 0;

@@ -143,6 +143,10 @@ class Emulator : public Runtime {
     return &static_cast<SharedObject*>(module)->kernel(entry);
   }
 
+  int entry_threads(void* function) override {
+    return static_cast<Kernel*>(function)->entry->max_threads;
+  }
+
   void prepare(void* function, const LaunchShape& shape) override {
     const Entry& entry = *static_cast<Kernel*>(function)->entry;
     check_shape(shape, limits_, entry.max_threads);
