@@ -1,4 +1,6 @@
 import copy
+import os
+import random
 
 import pytest
 import torch
@@ -119,6 +121,49 @@ def test_every_activation_means_what_it_does_in_pytorch(server, left_over):
     model = trained(nn.Sequential(nn.Linear(8, 8), nn.BatchNorm1d(8), *steps))
     compiled = Compiled(model, server=server).check(torch.randn(16, 8) * 4)
     assert compiled.layers == ["gemm BIAS LEAKY_RELU GELU HARDSWISH CLIP TANH HARDSIGMOID RELU6"]
+
+
+class Tangle(nn.Module):
+    """Random operators, each on any earlier values."""
+
+    def __init__(self, seed):
+        super().__init__()
+        self.random = random.Random(seed)
+        self.scale = nn.Parameter(torch.rand(8, 1, 1))
+        unary = [torch.relu, F.silu, torch.clone, lambda x: x.clone().relu_(), lambda x: 2 * x]
+        unary += [lambda x: x * self.scale, lambda x: self.scale + x, lambda x: x.contiguous()]
+        binary = [torch.add, torch.mul, lambda x, y: torch.add(y, x, alpha=-2)]
+        binary += [lambda x, y: x * y.mean((2, 3), keepdim=True)]
+        self.parts = nn.ModuleList()
+        self.steps = []
+        for made in range(1, 11):
+            sources = [made - 1, self.random.randrange(made)]
+            choices = [(self.part(), 1), (self.random.choice(unary), 1)]
+            step, count = self.random.choice([*choices, (self.random.choice(binary), 2)])
+            self.steps.append((step, sources[:count]))
+        del self.random
+
+    def part(self):
+        side, groups = self.random.choice([1, 3]), self.random.choice([1, 2, 8])
+        conv = nn.Conv2d(8, 8, side, padding=side // 2, groups=groups, bias=groups > 1)
+        self.parts.append(self.random.choice([conv, conv, nn.BatchNorm2d(8)]))
+        return self.parts[-1]
+
+    def forward(self, x):
+        values = [x]
+        for step, sources in self.steps:
+            values.append(step(*[values[source] for source in sources]))
+        return values[-1], values[4]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("HONE_TEST_GRAPHS", "6"))))
+def test_random_graphs_match_pytorch(server, left_over, seed):
+    layouts = [LAST, torch.contiguous_format]
+    model = trained(Tangle(seed)).to(memory_format=layouts[seed % 2])
+    x = image(1 + seed % 5 // 4, 8, 5, 6).to(memory_format=layouts[seed % 3 // 2])
+    torch.testing.assert_close(
+        Compiled(model, server=server).run(x), model(x), atol=1e-4, rtol=1e-4
+    )
 
 
 def test_a_value_with_two_readers_ends_the_layer(server, left_over):
