@@ -18,13 +18,13 @@ constexpr std::array kFamilies{&kDepthwise, &kGemmDirect, &kGemmStaged, &kGemmWg
 // Stands for a family where the output is empty.
 constexpr std::string_view kNothing = "none";
 
+}  // namespace
+
 const Family* find_family(std::string_view name) {
   const auto* found = std::find_if(kFamilies.begin(), kFamilies.end(),
                                    [&](const Family* family) { return family->name == name; });
   return found == kFamilies.end() ? nullptr : *found;
 }
-
-}  // namespace
 
 std::vector<Choice> candidates(const v1::Problem& problem, const v1::Device& device) {
   const Task task(problem, device);
@@ -39,7 +39,7 @@ std::vector<Choice> candidates(const v1::Problem& problem, const v1::Device& dev
     // The model compares families less well than it compares configurations of one.
     for (size_t place = 0; place < own.size(); ++place) {
       own[place].family = family->name;
-      own[place].estimate_us *= 1 + 0.06 * std::sqrt(place);
+      own[place].estimate_us *= 1 + 0.04 * std::sqrt(place);
       all.push_back(std::move(own[place]));
     }
   }

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "kernels/cost_weights.h"
 #include "kernels/kernels.h"
 #include "kernels/task.h"
 
@@ -67,15 +68,16 @@ class Space {
 
   // The most promising points. The model's errors are alike for points that agree on the `defining`
   // knobs, so each one after the first of its kind is marked down, which keeps the head varied.
-  template <class Estimate>
+  template <class WorkOf>
   std::vector<Choice> ranked(const Task& task, KnobNames<Knobs> names,
                              std::initializer_list<int Knobs::*> defining,
-                             Estimate estimate) const {
+                             const CostWeights& weights, WorkOf work_of) const {
     constexpr size_t most = 400;
-    constexpr double markdown = 0.08;
+    constexpr double markdown = 0.05;
     std::vector<std::pair<double, const Knobs*>> order;
     for (const Knobs& point : points_) {
-      if (const double us = estimate(point); std::isfinite(us)) order.emplace_back(us, &point);
+      if (const double us = estimate_us(task, work_of(point), weights); std::isfinite(us))
+        order.emplace_back(us, &point);
     }
     std::sort(order.begin(), order.end());
     std::unordered_map<uint64_t, int> seen;

@@ -34,6 +34,7 @@ void describe_nvidia(Target& target, std::string_view architecture) {
   target.threads_a_unit = large || sm == 80 ? 2048 : 1536;
   target.tile_16_bit = {"MmaSyncTile", 8, 2, 8, 4, 8, 4, 1300, 2};
   target.tile_tf32 = {"MmaSyncTile", 8, 2, 8, 4, 4, 4, 650, 4};
+  if (sm == 90) target.tile_f32 = {"MmaF64Tile", 8, 2, 8, 4, 4, 4, 128, 2, 2};
   target.async_copy = true;
   target.dependent_launch = sm >= 90;
   target.max_cluster = sm == 90 ? 16 : sm > 90 ? 8 : 1;
@@ -73,6 +74,11 @@ Target::Target(const v1::Device& device) : compute_units(std::max(1, device.comp
     header = "kernels/device/arch/emulator.h";
     hopper_header = "kernels/device/arch/emulator_hopper.h";
   }
+}
+
+int usable_units(const Target& target, int cluster) {
+  if (cluster <= 2) return target.compute_units;
+  return std::max(1, target.compute_units * 10 / 11 / cluster) * cluster;
 }
 
 int resident_blocks(const Target& target, int threads, int registers, int64_t shared_bytes) {

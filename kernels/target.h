@@ -22,6 +22,8 @@ struct TileShape {
   int rate;
   // Issued for one step of one tile.
   int instructions;
+  // Registers that one sum takes.
+  int sum_words = 1;
 };
 
 struct Target {
@@ -48,6 +50,9 @@ struct Target {
   int max_cluster = 1;
   bool wgmma = false;
 };
+
+// Clusters cannot straddle the groups that compute units come in, which leaves some units out.
+int usable_units(const Target& target, int cluster);
 
 // Blocks of this size that run at once on a compute unit; 0 if one does not fit.
 int resident_blocks(const Target& target, int threads, int registers, int64_t shared_bytes);

@@ -15,7 +15,7 @@ int instructions_of(v1::EpilogueStep::Op op) {
   switch (op) {
     case v1::EpilogueStep::GELU:
     case v1::EpilogueStep::TANH:
-      return 24;
+      return 12;
     case v1::EpilogueStep::SILU:
     case v1::EpilogueStep::SIGMOID:
     case v1::EpilogueStep::GELU_TANH:

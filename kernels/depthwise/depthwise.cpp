@@ -146,7 +146,7 @@ struct Kernel {
                                  copies * (2 + halo_vector * bytes / 2.0));
       work.l2_bytes += halo_elements() * bytes;
       work.registers += static_cast<int>(std::min(held, 64.0));
-      work.trips += 0.2;
+
       return;
     }
     const double own = static_cast<double>(rows(1)) * k.tile_w * static_cast<double>(s.stride_w);
@@ -155,7 +155,7 @@ struct Kernel {
     work.l1_cycles += waves * loads * lines(k.tile_w * s.stride_w, bytes);
     work.l2_bytes += own * threads() * k.tile_c * bytes * partly;
     work.registers += static_cast<int>(held / std::min(in_vector, 4 / bytes));
-    work.trips += 0.6 * (pieces - 1);
+    work.trips += pieces - 1;
   }
 
   void add_weights(Work& work) const {
@@ -167,7 +167,7 @@ struct Kernel {
       work.instructions += 10 + 7 * moved + std::ceil(mine / std::min(k.tile_c, 4));
       work.l1_cycles += waves * (3 * moved + mine / 2);
       work.registers += static_cast<int>(moved / std::min(weight_vector(), 4 / task.in_bytes));
-      work.serial_us += 0.03;
+
       return;
     }
     const double loads = mine / weight_vector();
@@ -180,7 +180,7 @@ struct Kernel {
         static_cast<int>(piece_taps() * k.tile_c / std::min(weight_vector(), 4 / task.in_bytes));
   }
 
-  [[nodiscard]] double estimate() const {
+  [[nodiscard]] Work work() const {
     const int outputs = k.tile_c * k.tile_h * k.tile_w;
     const int tensors = 1 + task.operands - task.biases;
     const double waves = std::ceil(1.0 * threads() / task.target.wave_size);
@@ -188,12 +188,17 @@ struct Kernel {
               .threads = threads(),
               .registers = 24 + outputs * tensors,
               .shared_bytes = shared_bytes()};
-    work.instructions = 50 + outputs * (static_cast<double>(taps()) + task.epilogue_instructions);
+    work.instructions = 50 + outputs * static_cast<double>(taps());
+    work.finish_instructions = outputs * task.epilogue_instructions;
     work.l1_cycles = waves * tensors * outputs / out_vector * lines(k.tile_w, task.out_bytes);
     work.l2_bytes = 1.0 * tensors * outputs * threads() * task.out_bytes;
     add_input(work);
     add_weights(work);
-    return estimate_us(task, work);
+    work.rounds = static_cast<double>(taps() / piece_taps());
+    work.late_release = k.release == 2;
+    work.own = {k.halo > 0 ? 1.0 : 0.0, 1.0 * k.staged_weights,
+                static_cast<double>(outputs * piece_taps()) / 500};
+    return work;
   }
 
   const Task& task;
@@ -273,7 +278,11 @@ std::vector<Choice> candidates(const Task& task) {
         return k.staged_weights == 0 || make(k).taps() * k.tile_c <= 64 * k.block_spots;
       });
   return space.ranked(task, kKnobs, {&K::tile_c, &K::tile_h, &K::tile_w, &K::staged_weights},
-                      [&](const K& k) { return make(k).estimate(); });
+                      fitted::depthwise, [&](const K& k) { return make(k).work(); });
+}
+
+Work work(const Task& task, const Config& config) {
+  return Kernel(task, ConvShape(task.problem.conv()), read_knobs<K>(kKnobs, config)).work();
 }
 
 v1::Plan plan(const Task& task, const Config& config) {
@@ -329,6 +338,7 @@ v1::Plan plan(const Task& task, const Config& config) {
 }  // namespace
 }  // namespace depthwise
 
-extern const Family kDepthwise{"depthwise", 1, depthwise::candidates, depthwise::plan};
+extern const Family kDepthwise{"depthwise", 1, depthwise::candidates, depthwise::work,
+                               depthwise::plan};
 
 }  // namespace hone::kernels

@@ -50,7 +50,16 @@ struct Tanh : Unary {
   static HONE_FN float of(float x) { return tanhf(x); }
 };
 struct Gelu : Unary {
-  static HONE_FN float of(float x) { return x * fmaf(.5F, erff(x * .707106781F), .5F); }
+  // The polynomial is a minimax fit of log2 of the normal distribution's tail on [0, 6]. It keeps
+  // the result within 1.2e-7 of the definition, at half the instructions of erff.
+  static HONE_FN float of(float x) {
+    const float t = at_most(fabsf(x), 6.F);
+    constexpr float terms[] = {-7.32383691e-4F, 7.9539679e-3F, -.053205356F,
+                               -.458934665F,    -1.15114498F,  -.999999106F};
+    float log_tail = 2.90497974e-5F;
+    HONE_UNROLL for (const float term : terms) log_tail = fmaf(log_tail, t, term);
+    return fmaf(-t, quick_exp2(log_tail), at_least(x, 0.F));
+  }
 };
 struct GeluTanh : Unary {
   // (1 + tanh u) / 2 is the sigmoid of 2u.

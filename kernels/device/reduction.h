@@ -12,7 +12,8 @@ namespace hone::device {
 // its own, or added into zeroed state in any order.
 enum class Join { last_block, second_kernel, atomics };
 
-// A tile of the output.
+// A tile of the output. Where two blocks share one side's operand (it is `halved`), their tiles
+// have neighbouring numbers and lie side by side along the other.
 template <class Cfg>
 struct OutputTile {
   using Unsigned = typename Cfg::Grid::Unsigned;
@@ -21,6 +22,7 @@ struct OutputTile {
 
   // Tiles run through bands of the left side, so that blocks in flight share operands in the L2.
   HONE_FN explicit OutputTile(Unsigned number) : index(number) {
+    const int half = peel(number, Cfg::sharers);
     constexpr u32 lefts = Cfg::Left::tiles;
     constexpr u32 band = Cfg::band;
     constexpr u32 short_band = lefts % band == 0 ? band : lefts % band;
@@ -31,8 +33,10 @@ struct OutputTile {
     const u32 first = band == lefts ? 0 : u32(number / a_band) * band;
     if (band < lefts) number %= a_band;
     const bool whole = short_band == band || first + band <= lefts;
-    left = int(first + (whole ? number % band : number % short_band)) * Cfg::Left::tile;
-    right = int(whole ? number / band : number / short_band) * Cfg::Right::tile;
+    left = int(first + (whole ? number % band : number % short_band));
+    right = int(whole ? number / band : number / short_band);
+    left = (Cfg::Right::halved ? 2 * left + half : left) * Cfg::Left::tile;
+    right = (Cfg::Left::halved ? 2 * right + half : right) * Cfg::Right::tile;
   }
 };
 
@@ -154,14 +158,12 @@ class Reduction {
   static constexpr bool writes_output = Cfg::splits == 1 || Cfg::join != int(Join::second_kernel);
 
  public:
-  HONE_FN Reduction(const Destination<Cfg>& to, const OutputTile<Cfg>& tile, int part)
-      : to_(to), tile_(tile), part_(part) {
+  HONE_FN explicit Reduction(const Destination<Cfg>& to)
+      : to_(to),
+        tile_(block() / (parts * Cfg::sharers) * Cfg::sharers + block() % Cfg::sharers),
+        part_(int(block() / Cfg::sharers % parts)) {
     aim(0);
   }
-
-  HONE_FN explicit Reduction(const Destination<Cfg>& to)
-      : Reduction(to, OutputTile<Cfg>(block_index<typename Cfg::Grid>() / parts),
-                  int(block_index<typename Cfg::Grid>() % parts)) {}
 
   HONE_FN const OutputTile<Cfg>& tile() const { return tile_; }
   // Which of the cluster's and the grid's shares of k this block sums.
@@ -202,6 +204,7 @@ class Reduction {
   }
 
  private:
+  static HONE_FN auto block() { return block_index<typename Cfg::Grid>(); }
   static HONE_FN float* shared() { return reinterpret_cast<float*>(shared_memory()); }
   HONE_FN int rank() const { return int(u32(part_) % Cfg::cluster); }
 

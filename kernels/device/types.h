@@ -5,6 +5,8 @@
 #define HONE_FN __device__ __forceinline__
 #define HONE_UNROLL _Pragma("unroll")
 #define HONE_NO_UNROLL _Pragma("unroll 1")
+// For a main loop, which the planner may ask to have unrolled.
+#define HONE_UNROLL_ROUNDS _Pragma("unroll Cfg::unrolled_rounds")
 
 namespace hone::device {
 

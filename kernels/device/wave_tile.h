@@ -23,6 +23,7 @@ struct Cell {
 template <class Cfg>
 struct FmaTile {
   using Fragment = Vec<typename Cfg::In, Cfg::k_vector>;
+  using Sum = float;
   static constexpr int sums = 1;
   static constexpr bool splits_k = Cfg::k_lanes > 1;
 
@@ -111,7 +112,7 @@ class WaveTile {
     HONE_UNROLL for (int l = 0; l < left_tiles; ++l) {
       HONE_UNROLL for (int r = 0; r < Right::slots; ++r) {
         HONE_UNROLL for (int e = 0; e < Tile::sums; ++e) {
-          float sum = sum_[l][r][e];
+          auto sum = float(sum_[l][r][e]);
           if constexpr (Tile::splits_k) {
             HONE_UNROLL for (int mask = 1; mask < Cfg::k_lanes; mask *= 2) {
               sum += shuffle_xor(sum, mask);
@@ -129,7 +130,7 @@ class WaveTile {
   }
 
  private:
-  float sum_[left_tiles][Right::slots][Tile::sums] = {};
+  typename Tile::Sum sum_[left_tiles][Right::slots][Tile::sums] = {};
   int lane_, first_left_, first_right_, slice_;
 };
 

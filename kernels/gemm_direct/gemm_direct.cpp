@@ -72,13 +72,17 @@ struct Kernel : Waves {
     work.registers += side.slots / interleave(side) * (operand.window ? 4 : 2);
   }
 
-  [[nodiscard]] double estimate() const {
-    Work all = work();
+  [[nodiscard]] Work work() const {
+    Work all = work_without_feed();
     add_feed(all, left);
     add_feed(all, right);
     all.registers += knobs.depth * step_registers();
-    all.trips += static_cast<double>(rounds() - 1) * (knobs.warm != 0 ? 0.9 : 1);
-    return estimate_us(tiling.task, all);
+    all.trips += static_cast<double>(rounds() - 1);
+    const double repeats = (left.tile * knobs.right_waves + right.tile * knobs.left_waves) /
+                           (1.0 * left.tile + right.tile);
+    all.own = {knobs.warm == 0 && rounds() > 1 ? 1.0 : 0.0, all.l2_bytes * (repeats - 1) / 65536,
+               knobs.k_lanes == 0 ? static_cast<double>(rounds() * knobs.depth) / 10 : 0};
+    return all;
   }
 };
 
@@ -88,6 +92,8 @@ std::vector<int> k_lanes_for(const Task& task, const Product& product) {
   if (matrix_tile(task)) values.push_back(0);
   if (values.empty() || std::min(product.activations.rows, product.weights.rows) <= 4) {
     for (const int lanes : {1, 4, 8, task.target.wave_size}) values.push_back(lanes);
+  } else if (task.in_bytes == 4) {
+    values.push_back(1);
   }
   return values;
 }
@@ -105,16 +111,14 @@ std::vector<Choice> candidates(const Task& task) {
             })
       .keep([&](const K& k) { return k.left_lanes * k.k_lanes <= wave; })
       .vary(&K::left_tiles, {1, 2, 4, 8})
-      .vary(&K::right_tiles, {1, 2, 3, 4, 8})
-      // Swapping only matters where it gives the activations an odd multiple of the narrow side.
-      .vary(&K::swap,
-            [&](const K& k) {
-              const bool narrow = k.k_lanes == 0 && make(k).shape.left_slots > 1;
-              return narrow && k.right_tiles % 2 == 1 ? std::vector{0, 1} : std::vector{0};
-            })
+      .vary(&K::right_tiles, {1, 2, 3, 4, 7, 8})
+
+      .vary(&K::swap, [&](const K& k) { return make(k).swaps(); })
       .vary(&K::left_waves, {1, 2, 4})
       .vary(&K::right_waves, {1, 2, 4})
-      .prefer([&](const K& k) { return make(k).tiles_fit() && make(k).sum_registers() <= 64; })
+      .prefer([&](const K& k) {
+        return make(k).tiles_fit() && make(k).sum_registers() <= 64 * make(k).shape.sum_words;
+      })
       .vary(&K::slices, {1, 2, 3, 4, 6, 8, 12, 16})
       .keep([&](const K& k) {
         const Kernel kernel = make(k);
@@ -141,7 +145,11 @@ std::vector<Choice> candidates(const Task& task) {
         return useful ? std::vector{0, 1} : std::vector{0};
       });
   return space.ranked(task, kKnobs, {&K::k_lanes, &K::left_tiles, &K::right_tiles, &K::swap},
-                      [&](const K& k) { return make(k).estimate(); });
+                      fitted::gemm_direct, [&](const K& k) { return make(k).work(); });
+}
+
+Work work(const Task& task, const Config& config) {
+  return Kernel(task, Product::of(task).value(), read_knobs<K>(kKnobs, config)).work();
 }
 
 v1::Plan plan(const Task& task, const Config& config) {
@@ -166,6 +174,6 @@ v1::Plan plan(const Task& task, const Config& config) {
 }  // namespace
 }  // namespace direct
 
-extern const Family kGemmDirect{"gemm_direct", 1, direct::candidates, direct::plan};
+extern const Family kGemmDirect{"gemm_direct", 1, direct::candidates, direct::work, direct::plan};
 
 }  // namespace hone::kernels

@@ -11,7 +11,8 @@ namespace {
 
 using K = ProductKnobs;
 
-constexpr auto kKnobs = std::to_array<Knob<K>>({{"k_lanes", &K::k_lanes},
+constexpr auto kKnobs = std::to_array<Knob<K>>({{"swap", &K::swap},
+                                                {"k_lanes", &K::k_lanes},
                                                 {"left_lanes", &K::left_lanes},
                                                 {"left_tiles", &K::left_tiles},
                                                 {"right_tiles", &K::right_tiles},
@@ -69,6 +70,16 @@ struct Kernel : Waves {
     return tiling.task.target.async_copy && stage.run * tiling.task.in_bytes >= 4;
   }
 
+  // A thread that gathers one row of a window element by element knows every tap when compiling,
+  // once the loop is unrolled.
+  [[nodiscard]] bool unrolled() const {
+    const bool swapped = knobs.swap != 0;
+    const WaveSide& side = swapped ? right : left;
+    const Stage& stage = swapped ? right_stage : left_stage;
+    return side.operand.window && stage.along_k && !stage.copy_along_k && side.tile == threads() &&
+           tiling.parts() == 1 && tiling.product.k <= 256;
+  }
+
   void add_feed(Work& work, const WaveSide& side, const Stage& stage) const {
     const int bytes = tiling.task.in_bytes;
     const auto all_rounds = static_cast<double>(rounds());
@@ -78,8 +89,8 @@ struct Kernel : Waves {
     const double reads = 1.0 * knobs.depth * side.slots * shape.k_vector / read;
     const double distinct_bytes = 1.0 * side.lanes * shape.k_lanes * read * bytes;
     const bool repacked = !stage.along_k && bytes == 2;
-    work.instructions += all_rounds * (copies * (side.operand.window ? 8 : 4) + reads + 4 +
-                                       (repacked ? reads * read / 2 : 0));
+    work.instructions += all_rounds * (copies * (side.operand.window && !unrolled() ? 14 : 4) +
+                                       reads + 4 + (repacked ? reads * read / 2 : 0));
     work.l1_cycles += all_rounds * waves *
                       (copies * (2 + stage.run * bytes / 3.0) +
                        reads * std::max(read * bytes / 8.0, distinct_bytes / 128));
@@ -89,14 +100,16 @@ struct Kernel : Waves {
         (async(stage) ? 0 : copies * std::max(1, stage.run * bytes / 4)));
   }
 
-  [[nodiscard]] double estimate() const {
-    Work all = work();
+  [[nodiscard]] Work work() const {
+    Work all = work_without_feed();
     add_feed(all, left, left_stage);
     add_feed(all, right, right_stage);
     all.shared_bytes = std::max(all.shared_bytes, ring_bytes());
     const int ahead = async(left_stage) && async(right_stage) ? knobs.stages - 1 : 1;
-    all.trips += 0.2 + static_cast<double>(rounds() - 1) / ahead;
-    return estimate_us(tiling.task, all);
+    all.trips += static_cast<double>(rounds() - 1) / ahead;
+    all.own = {knobs.k_lanes > 0 ? all.matrix_cycles / 1000 : 0, ahead == 1 ? all.rounds / 10 : 0,
+               knobs.stages / 4.0};
+    return all;
   }
 
   Stage left_stage, right_stage;
@@ -108,28 +121,29 @@ std::vector<Choice> candidates(const Task& task) {
   const auto make = [&](const K& knobs) { return Kernel(task, *product, knobs); };
   const bool matrix = matrix_tile(task).has_value();
   Space<K> space;
-  space.vary(&K::k_lanes, {matrix ? 0 : 1})
+  space.vary(&K::k_lanes, {matrix ? 0 : 1, matrix && task.in_bytes == 2 ? 0 : 1})
       .vary(&K::left_lanes,
-            [&](const K&) {
-              return matrix ? std::vector{0} : std::vector{4, 8};
+            [](const K& k) {
+              return k.k_lanes == 0 ? std::vector{0} : std::vector{4, 8};
             })
       .vary(&K::left_tiles, {1, 2, 4, 8})
-      .vary(&K::right_tiles, {1, 2, 4, 8})
+      .vary(&K::right_tiles, {1, 2, 4, 7, 8})
+      .vary(&K::swap, [&](const K& k) { return make(k).swaps(); })
       .vary(&K::left_waves, {1, 2, 4})
       .vary(&K::right_waves, {1, 2, 4})
       .keep([&](const K& k) {
         const Kernel kernel = make(k);
         return kernel.tiles_fit() && kernel.sum_registers() >= 4 && kernel.sum_registers() <= 128 &&
-               kernel.left.tile >= 8 && kernel.right.tile >= 8;
+               kernel.left.tile >= 8 && kernel.right.tile >= 8 && kernel.right.tile % 8 == 0;
       })
       .vary(&K::slices, {1, 2, 4, 8})
       .vary(&K::depth,
-            [&](const K&) {
-              return matrix ? std::vector{1, 2, 4} : std::vector{2, 4, 8};
+            [](const K& k) {
+              return k.k_lanes == 0 ? std::vector{1, 2, 4} : std::vector{2, 4, 8};
             })
       .keep([&](const K& k) {
         const Kernel kernel = make(k);
-        return kernel.threads() >= 64 && kernel.threads() <= (matrix ? 256 : 512) &&
+        return kernel.threads() >= 64 && kernel.threads() <= (task.in_bytes == 2 ? 256 : 512) &&
                kernel.k_fits();
       });
   vary_splits(space, make);
@@ -142,8 +156,12 @@ std::vector<Choice> candidates(const Task& task) {
     };
     return std::vector{capped(3), capped(4), capped(6)};
   });
-  return space.ranked(task, kKnobs, {&K::left_tiles, &K::right_tiles},
-                      [&](const K& k) { return make(k).estimate(); });
+  return space.ranked(task, kKnobs, {&K::left_tiles, &K::right_tiles, &K::k_lanes},
+                      fitted::gemm_staged, [&](const K& k) { return make(k).work(); });
+}
+
+Work work(const Task& task, const Config& config) {
+  return Kernel(task, Product::of(task).value(), read_knobs<K>(kKnobs, config)).work();
 }
 
 v1::Plan plan(const Task& task, const Config& config) {
@@ -163,13 +181,14 @@ v1::Plan plan(const Task& task, const Config& config) {
       .nest("Left", side(kernel.left, kernel.left_stage))
       .nest("Right", side(kernel.right, kernel.right_stage))
       .set("k_tile", kernel.k_round())
-      .set("stages", knobs.stages);
+      .set("stages", knobs.stages)
+      .set("unrolled_rounds", kernel.unrolled() ? kernel.rounds() : 1);
   return kernel.finish(writer, "gemm_staged", kernel.ring_bytes());
 }
 
 }  // namespace
 }  // namespace staged
 
-extern const Family kGemmStaged{"gemm_staged", 1, staged::candidates, staged::plan};
+extern const Family kGemmStaged{"gemm_staged", 1, staged::candidates, staged::work, staged::plan};
 
 }  // namespace hone::kernels

@@ -75,7 +75,8 @@ class Stages {
     constexpr bool even = Cfg::threads % minor == 0;
     const u32 number = even ? threadIdx.x : u * Cfg::threads + threadIdx.x;
     const int across = int(number % minor);
-    const int down = int(number / minor) + (even ? u * (Cfg::threads / minor) : 0);
+    const int down =
+        (minor == Cfg::threads ? 0 : int(number / minor)) + (even ? u * (Cfg::threads / minor) : 0);
     const int row = Side::copy_along_k ? down : across;
     const int k = Side::copy_along_k ? across : down;
     return Side::read_along_k ? Place{row, k * unit} : Place{row * unit, k};
@@ -132,7 +133,7 @@ HONE_FN void gemm_staged(const typename Cfg::In* left_data, const typename Cfg::
 
   int current = 0;
   int vacant = ahead;
-  HONE_NO_UNROLL for (int round = 0; round < Cfg::rounds; ++round) {
+  HONE_UNROLL_ROUNDS for (int round = 0; round < Cfg::rounds; ++round) {
     wait_for_copies<ahead - 1>();
     __syncthreads();
     const bool more = ahead < Cfg::rounds && round + ahead < Cfg::rounds;

@@ -60,13 +60,11 @@ struct Kernel {
     return tiling.product.k / k_run() * ceil_div(k_run(), kLineElements);
   }
   [[nodiscard]] int64_t steps() const { return std::min<int64_t>(4, ceil_div(k_run(), 16)); }
-  [[nodiscard]] int64_t most_parts() const {
-    return persistent() || knobs.pair != 0 ? 1 : all_rounds() / 2;
-  }
+  [[nodiscard]] int64_t most_parts() const { return persistent() ? 1 : all_rounds() / 2; }
 
   [[nodiscard]] int64_t blocks() const {
     const int64_t room = task.target.compute_units * knobs.resident / tiling.sharers();
-    return persistent() ? std::min(tiling.tiles(), room) * tiling.sharers() : tiling.blocks();
+    return persistent() ? std::min(tiling.tiles(), room * tiling.sharers()) : tiling.blocks();
   }
   [[nodiscard]] int64_t tiles_a_block() const { return ceil_div(tiling.blocks(), blocks()); }
   [[nodiscard]] int64_t rounds_a_block() const {
@@ -114,38 +112,44 @@ struct Kernel {
            blocks() <= task.target.max_blocks && tiling.tiles() < INT32_MAX;
   }
 
-  [[nodiscard]] double estimate() const {
+  [[nodiscard]] Work work() const {
     const int left = tiling.block.left_tile;
     const auto rounds = static_cast<double>(rounds_a_block());
     const auto tiles = static_cast<double>(tiles_a_block());
     const auto rows = [&](const Operand& side, int tile, bool halved) {
-      return static_cast<double>(std::min<int64_t>(side.rows, tile)) * (halved ? 0.6 : 1);
+      return static_cast<double>(std::min<int64_t>(side.rows, tile)) * (halved ? 0.5 : 1);
     };
     Work work{
         .blocks = blocks(), .threads = threads(), .registers = kOwnRegisters + sum_registers()};
-    work.instructions = 60 + rounds * 30;
-    work.trips = 1.5 + (rounds - 1) / static_cast<double>(stages()) * (refills() ? 1.6 : 0);
+    work.instructions = 60 + rounds * (refills() ? 40 : 15);
+    work.rounds = rounds;
+    work.trips = rounds / static_cast<double>(stages());
     work.l2_bytes = rounds * static_cast<double>(steps()) * 32 *
                     (rows(tiling.left, left, knobs.pair == 2) +
                      rows(tiling.right, knobs.width, knobs.pair == 1));
     // Both operands come from shared memory, which bounds a narrow instruction.
     work.matrix_cycles = rounds * static_cast<double>(steps()) * left / 64 *
                          std::max(knobs.width / 2.0, 16 + knobs.width / 4.0);
-    if (knobs.pair != 0) work.serial_us += 0.3;
+    // Every tile lands in shared memory and is read from it, shared with another block or not.
+    work.l1_cycles = rounds * (left + knobs.width +
+                               static_cast<double>(steps()) * left / 64 * (16 + knobs.width / 4.0));
     if (persistent()) {
       const int tensors = 1 + task.operands - task.biases;
-      const double finish = sum_registers() * (2.0 + task.epilogue_instructions);
-      work.instructions += tiles * finish;
+      work.finish_instructions =
+          tiles * (40 + sum_registers() * (2.0 + task.epilogue_instructions));
       work.l2_bytes += tiles * left * knobs.width * tiling.filled() * 2 * tensors;
-      work.matrix_cycles += tiles * (300 + finish * knobs.groups) / knobs.resident;
-      work.serial_us += 0.2;
+      work.l1_cycles += tiles * left * knobs.width / 32 * (4 * tensors - 3);
+      work.cluster = tiling.sharers();
+      work.late_release = knobs.release == 2;
     } else {
       tiling.add_finish(work);
-      work.serial_us += left * knobs.width * 6e-5;
     }
-    work.registers = std::min(work.registers, registers());
+    work.registers =
+        std::min(work.registers + (persistent() ? held_boxes() * box_registers() : 0), registers());
     work.shared_bytes = barrier_offset() + kBarrierBytes;
-    return estimate_us(task, work);
+    work.own = {persistent() ? 1.0 : 0.0, knobs.pair != 0 ? 1.0 : 0.0,
+                knobs.groups == 1 ? work.matrix_cycles / 1000 : 0};
+    return work;
   }
 
   const Task& task;
@@ -161,7 +165,7 @@ std::vector<Choice> candidates(const Task& task) {
   space.vary(&K::swap, {0, 1})
       .vary(&K::groups, {1, 2, 3})
       .vary(&K::left_tiles, {1, 2})
-      .vary(&K::width, {8, 16, 32, 48, 64, 80, 96, 112, 128, 160, 192, 224, 256})
+      .vary(&K::width, {8, 16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 192, 224, 256})
       .vary(&K::pair, {0, 1, 2})
       .vary(&K::buffers,
             [&](const K& k) {
@@ -182,8 +186,12 @@ std::vector<Choice> candidates(const Task& task) {
     return make(k).resources_fit() && !same &&
            (k.resident <= 2 || make(k).blocks() > 2 * task.target.compute_units);
   });
-  return space.ranked(task, kKnobs, {&K::swap, &K::groups, &K::left_tiles, &K::width, &K::buffers},
-                      [&](const K& k) { return make(k).estimate(); });
+  return space.ranked(task, kKnobs, {&K::groups, &K::left_tiles, &K::width, &K::buffers},
+                      fitted::gemm_wgmma, [&](const K& k) { return make(k).work(); });
+}
+
+Work work(const Task& task, const Config& config) {
+  return Kernel(task, Product::of(task).value(), read_knobs<K>(kKnobs, config)).work();
 }
 
 v1::Plan plan(const Task& task, const Config& config) {
@@ -197,13 +205,14 @@ v1::Plan plan(const Task& task, const Config& config) {
   writer.include(task.target.hopper_header);
   writer.include("kernels/gemm_wgmma/kernel.h");
   writer.constants()
-      .nest("Left", tiling.side_constants(tiling.left).set("halved", left_halved))
-      .nest("Right", tiling.side_constants(tiling.right).set("halved", right_halved))
+      .nest("Left", tiling.side_constants(tiling.left))
+      .nest("Right", tiling.side_constants(tiling.right))
       .set("paired", knobs.pair != 0)
       .set("by_tap", product.activations.window)
       .set("all_rounds", kernel.all_rounds())
       .set("steps", kernel.steps())
       .set("stages", kernel.stages())
+      .set("unrolled_rounds", kernel.refills() || kernel.persistent() ? 1 : kernel.stages())
       .set("refills", kernel.refills())
       .set("barrier_offset", kernel.barrier_offset())
       .set("buffers", knobs.buffers)
@@ -224,6 +233,6 @@ v1::Plan plan(const Task& task, const Config& config) {
 }  // namespace
 }  // namespace wgmma
 
-extern const Family kGemmWgmma{"gemm_wgmma", 1, wgmma::candidates, wgmma::plan};
+extern const Family kGemmWgmma{"gemm_wgmma", 1, wgmma::candidates, wgmma::work, wgmma::plan};
 
 }  // namespace hone::kernels

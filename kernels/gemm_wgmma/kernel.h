@@ -7,15 +7,6 @@
 
 namespace hone::device {
 
-// A pair takes one tile of the pair's size, and each block its half of the side that is not shared.
-template <class Cfg>
-HONE_FN OutputTile<Cfg> tile_of_block(u32 number) {
-  OutputTile<Cfg> tile(number);
-  if (Cfg::Right::halved) tile.left = 2 * tile.left + int(blockIdx.x % 2) * Cfg::Left::tile;
-  if (Cfg::Left::halved) tile.right = 2 * tile.right + int(blockIdx.x % 2) * Cfg::Right::tile;
-  return tile;
-}
-
 // The wave after those that multiply drives the copy engine.
 template <class Cfg>
 constexpr int producer_wave = Cfg::workers / 32;
@@ -38,12 +29,10 @@ HONE_FN void start_ring(const TensorMap& left, const TensorMap& right, int wave)
 // One tile a block, with k split in any way.
 template <class Cfg>
 HONE_FN void gemm_wgmma(const TensorMap& left, const TensorMap& right, const Destination<Cfg>& to) {
-  constexpr int parts = Cfg::cluster * Cfg::splits;
   const int wave = wave_index();
   start_ring<Cfg>(left, right, wave);
-  Reduction<Cfg> reduction(to, tile_of_block<Cfg>(blockIdx.x / (Cfg::paired ? 2 : parts)),
-                           int(blockIdx.x % parts));
-  const Rounds rounds = rounds_of<Cfg>(reduction.part());
+  Reduction<Cfg> reduction(to);
+  const Rounds<Cfg> rounds(reduction.part());
   if (wave == producer_wave<Cfg> && elected())
     Producer<Cfg>(left, right).feed(reduction.tile(), rounds, true);
   wave_sync();
@@ -52,7 +41,7 @@ HONE_FN void gemm_wgmma(const TensorMap& left, const TensorMap& right, const Des
   GroupTile<Cfg> group(wave);
   if (wave < producer_wave<Cfg>) {
     Ring<Cfg> ring;
-    group.multiply(ring, rounds.count);
+    group.multiply(ring, rounds);
   }
   __syncthreads();
   reduction.finish(group);
@@ -124,17 +113,16 @@ class BoxWriter {
 template <class Cfg>
 HONE_FN void gemm_wgmma_persistent(const TensorMap& left, const TensorMap& right,
                                    const TensorMap& output, const Destination<Cfg>& to) {
-  constexpr u32 sharers = Cfg::paired ? 2 : 1;
-  constexpr u32 stride = Cfg::Grid::blocks / sharers;
-  constexpr u32 tiles = u32(Cfg::batches) * Cfg::Left::tiles * Cfg::Right::tiles;
+  constexpr u32 stride = Cfg::Grid::blocks;
+  constexpr u32 tiles = u32(Cfg::batches) * Cfg::Left::tiles * Cfg::Right::tiles * Cfg::sharers;
   const int wave = wave_index();
   start_ring<Cfg>(left, right, wave);
   if (wave == producer_wave<Cfg>) {
     if (elected()) {
       prefetch_map(output);
       Producer<Cfg> producer(left, right);
-      HONE_NO_UNROLL for (u32 number = blockIdx.x / sharers; number < tiles; number += stride) {
-        producer.feed(tile_of_block<Cfg>(number), rounds_of<Cfg>(0), number < stride);
+      HONE_NO_UNROLL for (u32 number = blockIdx.x; number < tiles; number += stride) {
+        producer.feed(OutputTile<Cfg>(number), Rounds<Cfg>(0), number < stride);
       }
     }
     wave_sync();
@@ -142,12 +130,12 @@ HONE_FN void gemm_wgmma_persistent(const TensorMap& left, const TensorMap& right
   } else {
     wait_for_predecessor();
     Ring<Cfg> ring;
-    HONE_NO_UNROLL for (u32 number = blockIdx.x / sharers; number < tiles; number += stride) {
-      const auto tile = tile_of_block<Cfg>(number);
+    HONE_NO_UNROLL for (u32 number = blockIdx.x; number < tiles; number += stride) {
+      const OutputTile<Cfg> tile(number);
       BoxWriter<Cfg> writer(output, to);
       GroupTile<Cfg> group(wave);
       writer.prepare(tile, group);
-      group.multiply(ring, Cfg::all_rounds);
+      group.multiply(ring, Rounds<Cfg>(0));
       if (number + stride >= tiles) release_successor_if<Cfg>(Release::late);
       writer.write(tile, group);
     }

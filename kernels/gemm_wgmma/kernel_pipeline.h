@@ -21,7 +21,8 @@ class Ring {
     barrier_publish();
   }
 
-  HONE_FN u32 left() const { return shared_address(shared_memory()) + stage_ * stage_bytes; }
+  HONE_FN u32 offset() const { return stage_ * stage_bytes; }
+  HONE_FN u32 left() const { return start_ + offset(); }
   HONE_FN u32 right() const { return left() + left_bytes; }
   HONE_FN u32 filled() const { return barriers() + 16 * stage_; }
 
@@ -48,8 +49,9 @@ class Ring {
   }
 
  private:
-  static HONE_FN u32 barriers() { return shared_address(shared_memory()) + Cfg::barrier_offset; }
+  HONE_FN u32 barriers() const { return start_ + Cfg::barrier_offset; }
 
+  u32 start_ = shared_address(shared_memory());
   u32 stage_ = 0, parity_ = 0;
 };
 
@@ -87,17 +89,27 @@ HONE_FN void load_side(u32 to, const TensorMap& map, u32 barrier, int batch, int
 }
 
 // The rounds of k that one part of a split sums. Parts differ by one round at most.
-struct Rounds {
-  int first, count;
-};
-
 template <class Cfg>
-HONE_FN Rounds rounds_of(int part) {
-  constexpr int parts = Cfg::cluster * Cfg::splits;
-  constexpr int each = Cfg::all_rounds / parts;
-  constexpr int extra = Cfg::all_rounds % parts;
-  return {part * each + lesser(part, extra), each + (extra > 0 && part < extra ? 1 : 0)};
-}
+struct Rounds {
+  static constexpr int parts = Cfg::cluster * Cfg::splits;
+  static constexpr int each = Cfg::all_rounds / parts;
+  static constexpr int extra = Cfg::all_rounds % parts;
+  static constexpr int most = each + (extra > 0 ? 1 : 0);
+  int first;
+  bool longer;
+
+  HONE_FN explicit Rounds(int part)
+      : first(part * each + lesser(part, extra)), longer(extra > 0 && part < extra) {}
+
+  // Calls visit(round) for the first `Limit` of them.
+  template <int Limit = most, class Visit>
+  HONE_FN void for_each(Visit visit) const {
+    HONE_UNROLL_ROUNDS for (int round = 0; round < Limit; ++round) {
+      if (extra > 0 && round == each && !longer) break;
+      visit(round);
+    }
+  }
+};
 
 // One thread's work: keeps the ring full.
 template <class Cfg>
@@ -110,21 +122,25 @@ class Producer {
 
   // A block's first tile fills the ring with weights before it waits for the kernel ahead.
   template <class Tile>
-  HONE_FN void feed(const Tile& tile, Rounds rounds, bool first) {
-    const int early = first && Cfg::constant_weights ? lesser(Cfg::stages, rounds.count) : 0;
-    Ring<Cfg> ahead = ring_;
-    HONE_NO_UNROLL for (int round = 0; round < early; ++round, ahead.advance()) {
-      ahead.claim();
-      load(ahead, tile, rounds.first + round, true);
+  HONE_FN void feed(const Tile& tile, Rounds<Cfg> rounds, bool first) {
+    constexpr int early = Cfg::constant_weights ? lesser(Cfg::stages, Rounds<Cfg>::most) : 0;
+    if (first) {
+      Ring<Cfg> ahead;
+      rounds.template for_each<early>([&](int round) {
+        barrier_expect(ahead.filled(), ahead.stage_bytes);
+        load(ahead, tile, rounds.first + round, true);
+        ahead.advance();
+      });
+      wait_for_predecessor();
     }
-    if (first) wait_for_predecessor();
-    HONE_NO_UNROLL for (int round = 0; round < rounds.count; ++round, ring_.advance()) {
-      if (round >= early) {
+    rounds.for_each([&](int round) {
+      if (!first || round >= early) {
         ring_.claim();
         load(ring_, tile, rounds.first + round, true);
       }
       load(ring_, tile, rounds.first + round, false);
-    }
+      ring_.advance();
+    });
   }
 
  private:
@@ -161,15 +177,17 @@ struct GroupTile {
   static HONE_FN int lane_row(int e) { return int(threadIdx.x % 32 / 4) + e / 2 % 2 * 8; }
   static HONE_FN int column(int e) { return e / 4 * 8 + int(threadIdx.x % 4) * 2 + e % 2; }
 
-  HONE_FN void multiply(Ring<Cfg>& ring, int rounds) {
+  HONE_FN void multiply(Ring<Cfg>& ring, Rounds<Cfg> rounds) {
     // Sixteen values of k on, in the descriptors' units of 16 bytes.
     constexpr int left_step = Left::along_k ? 2 : line_bytes;
     constexpr int right_step = Right::along_k ? 2 : line_bytes;
+    const u32 first_left = describe_tile(Ring<Cfg>().left() + group_row(0) * line_bytes);
+    const u32 first_right = describe_tile(Ring<Cfg>().right());
     pin_sums();
-    HONE_NO_UNROLL for (int round = 0; round < rounds; ++round, ring.advance()) {
+    rounds.for_each([&](int round) {
+      const u32 left = first_left + ring.offset() / 16;
+      const u32 right = first_right + ring.offset() / 16;
       ring.wait_until_filled();
-      const u64 left = tile_descriptor(ring.left() + group_row(0) * line_bytes);
-      const u64 right = tile_descriptor(ring.right());
       wgmma_begin();
       HONE_UNROLL for (int step = 0; step < Cfg::steps; ++step) {
         HONE_UNROLL for (int t = 0; t < Cfg::left_tiles; ++t) {
@@ -181,7 +199,8 @@ struct GroupTile {
       wgmma_commit();
       if (Cfg::refills) wgmma_wait<1>();
       if (round > 0) ring.free_previous();
-    }
+      ring.advance();
+    });
     wgmma_wait<0>();
     pin_sums();
     ring.free_previous();

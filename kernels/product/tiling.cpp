@@ -71,7 +71,8 @@ bool Tiling::workspace_allowed() const {
 
 std::vector<int> Tiling::clusters(int64_t most) const {
   std::vector<int> sizes{1};
-  for (const int size : {2, 3, 4, 6, 8, 16}) {
+  if (knobs.pair != 0) return sizes;
+  for (const int size : {2, 3, 4, 5, 6, 7, 8, 12, 16}) {
     const bool room = tiles() * size <= 4 * task.target.compute_units;
     if (size <= task.target.max_cluster && size <= most && room) sizes.push_back(size);
   }
@@ -80,9 +81,10 @@ std::vector<int> Tiling::clusters(int64_t most) const {
 
 std::vector<int> Tiling::splits(int64_t most) const {
   std::vector<int> counts{1};
-  if (knobs.cluster % 3 == 0 || knobs.cluster > 8) return counts;
-  for (const int blocks_a_unit : {1, 2, 4}) {
-    const int64_t fitting = blocks_a_unit * task.target.compute_units / tiles();
+  if (knobs.cluster > 2 && knobs.cluster != 4) return counts;
+  const int units = usable_units(task.target, knobs.cluster);
+  for (const int blocks : {units / 2, units, 2 * units, 4 * units}) {
+    const int64_t fitting = blocks / tiles();
     const int64_t count = std::min(fitting, most) / knobs.cluster;
     if (count > 1) counts.push_back(static_cast<int>(count));
   }
@@ -100,21 +102,22 @@ void Tiling::add_finish(Work& work) const {
   const double runs_a_worker = std::ceil(outputs / out_vector() / block.workers);
   const int terms = knobs.slices * knobs.cluster;
   const int tensors = 1 + task.operands - task.biases;
-  work.instructions += 40 + 1.5 * area() * knobs.slices / block.workers +
-                       runs_a_worker * (20 + out_vector() * (terms + task.epilogue_instructions));
+  work.finish_instructions +=
+      40 + 1.5 * area() * knobs.slices / block.workers +
+      runs_a_worker * (20 + out_vector() * (terms + task.epilogue_instructions));
   work.l1_cycles += area() * knobs.slices / 12.0 + outputs / out_vector() / 8 * tensors;
   work.l2_bytes += outputs * filled() * task.out_bytes * tensors;
   work.registers += static_cast<int>(std::min(runs_a_worker, 4.0)) *
                     (3 + task.operands * std::max(1, out_vector() * task.out_bytes / 4));
   work.shared_bytes = std::max(work.shared_bytes, sums_bytes());
   if (task.operands > 0) work.trips += std::ceil(runs_a_worker / 4) - 1;
-  if (knobs.cluster > 1)
-    work.serial_us += 0.45 + 0.02 * knobs.cluster + area() * knobs.slices * 1e-4;
+  work.cluster = knobs.cluster * sharers();
+  work.late_release = knobs.release == 2;
+  if (knobs.cluster > 1) work.cluster_bytes = 4.0 * area() * knobs.slices;
   if (knobs.splits == 1) return;
-  work.l2_bytes += 4 * outputs;
-  const double collected_bytes = 4 * outputs * knobs.splits;
-  const double spread = knobs.join == kSecondKernel ? parts() : 1;
-  work.serial_us += 1.1 + 0.3 * std::ceil(knobs.splits / 16.0) + collected_bytes / spread / 50'000;
+  work.splits = knobs.splits;
+  work.second_kernel = knobs.join == kSecondKernel;
+  work.partial_bytes = 4 * outputs * filled();
 }
 
 Constants Tiling::side_constants(const Operand& side) const {
@@ -127,6 +130,7 @@ Constants Tiling::side_constants(const Operand& side) const {
       .set("tile", tile)
       .set("tiles", is_left ? left_tiles : right_tiles)
       .set("ragged", side.rows % (tile * taken_together) != 0)
+      .set("halved", knobs.pair == (is_left ? 2 : 1))
       .set("window", side.window)
       .set("along_k", side.along_k)
       .set("vector", side.vector)
@@ -146,6 +150,7 @@ v1::Plan Tiling::finish(PlanWriter& writer, Entry main) const {
       .set("out_batch_stride", product.out_batch_stride)
       .set("channels_a_batch", product.channels_a_batch)
       .set("band", band())
+      .set("sharers", sharers())
       .set("workers", block.workers)
       .set("left_tiles", knobs.left_tiles)
       .set("slices", knobs.slices)

@@ -54,10 +54,12 @@ class Tiling {
   // Along each side. A pair of blocks counts once.
   int64_t left_tiles, right_tiles;
 
-  [[nodiscard]] int64_t tiles() const { return product.batches * left_tiles * right_tiles; }
+  [[nodiscard]] int64_t tiles() const {
+    return product.batches * left_tiles * right_tiles * sharers();
+  }
   [[nodiscard]] int parts() const { return knobs.cluster * knobs.splits; }
   [[nodiscard]] int sharers() const { return knobs.pair == 0 ? 1 : 2; }
-  [[nodiscard]] int64_t blocks() const { return tiles() * parts() * sharers(); }
+  [[nodiscard]] int64_t blocks() const { return tiles() * parts(); }
   // The share of a tile's rows, over both sides, that are the problem's own.
   [[nodiscard]] double filled() const;
   [[nodiscard]] int64_t sums_bytes() const;

@@ -61,7 +61,7 @@ int64_t Waves::rounds() const {
 
 int Waves::sum_registers() const {
   return left.slots * left.lanes * right.slots * right.lanes *
-         (knobs.k_lanes > 0 ? knobs.k_lanes : 1) / tiling.task.target.wave_size;
+         (knobs.k_lanes > 0 ? knobs.k_lanes : shape.sum_words) / tiling.task.target.wave_size;
 }
 
 bool Waves::tiles_fit() const {
@@ -80,7 +80,7 @@ bool Waves::k_fits() const {
          (knobs.slices - 1) * knobs.depth * k_step() < k && (knobs.depth - 1) * k_step() < k;
 }
 
-Work Waves::work() const {
+Work Waves::work_without_feed() const {
   const Task& task = tiling.task;
   const auto steps = static_cast<double>(rounds() * knobs.depth);
   const double k_a_block = steps * knobs.slices * k_step();
@@ -95,6 +95,18 @@ Work Waves::work() const {
     work.instructions += 4 * sum_registers() * std::log2(knobs.k_lanes);
   }
   work.matrix_cycles = k_a_block * left.tile * right.tile / shape.rate;
+  if (shape.sum_words == 2) {
+    // Widening runs at an eighth of the unit's rate, beside it.
+    const double widened = left.tile * knobs.right_waves + right.tile * knobs.left_waves;
+    work.matrix_cycles = std::hypot(work.matrix_cycles, k_a_block * widened / 16);
+    work.registers += 4 * (left.slots + right.slots);
+  }
+  // A block with few waves leaves some of the unit's four parts idle.
+  if (work.blocks <= task.target.compute_units) {
+    const int waves = threads() / task.target.wave_size;
+    work.matrix_cycles *= static_cast<double>(round_up(waves, 4)) / waves;
+  }
+  work.rounds = static_cast<double>(rounds());
   work.l2_bytes = (rows(left) + rows(right)) * task.in_bytes *
                   std::min(k_a_block, static_cast<double>(tiling.product.k));
   tiling.add_finish(work);

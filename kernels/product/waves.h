@@ -31,12 +31,15 @@ class Waves {
   [[nodiscard]] int k_round() const { return knobs.slices * knobs.depth * k_step(); }
   [[nodiscard]] int64_t rounds() const;
   [[nodiscard]] int sum_registers() const;
+  // Swapping the sides matters only where it gives a tile that is not to be had otherwise.
+  [[nodiscard]] std::vector<int> swaps() const {
+    return shape.left_slots > 1 && knobs.right_tiles % 2 == 1 ? std::vector{0, 1} : std::vector{0};
+  }
   // No tile is mostly overhang, and no block or wave is without a share of k.
   [[nodiscard]] bool tiles_fit() const;
   [[nodiscard]] bool k_fits() const;
 
-  // Everything but feeding the tiles.
-  [[nodiscard]] Work work() const;
+  [[nodiscard]] Work work_without_feed() const;
 
   [[nodiscard]] Constants side_constants(const WaveSide& side, int interleave,
                                          bool read_along_k) const;

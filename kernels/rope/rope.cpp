@@ -26,6 +26,16 @@ int64_t blocks(const v1::Rope& rope, const K& k) {
                   k.threads);
 }
 
+Work work_of(const Task& task, const K& k) {
+  const int accesses = 2 + 4 * k.tile_heads;
+  return {.blocks = blocks(task.problem.rope(), k),
+          .threads = k.threads,
+          .registers = 32 + k.tile_heads * k.vector,
+          .instructions = 50.0 + 8 * k.tile_heads * k.vector,
+          .trips = 2,
+          .l2_bytes = 1.0 * accesses * k.threads * k.vector * task.in_bytes};
+}
+
 std::vector<Choice> candidates(const Task& task) {
   if (!task.problem.has_rope()) return {};
   const v1::Rope& rope = task.problem.rope();
@@ -36,16 +46,12 @@ std::vector<Choice> candidates(const Task& task) {
       .vary(&K::tile_heads, {1, 2, 4})
       .keep([&](const K& k) { return rope.heads() % k.tile_heads == 0; })
       .vary(&K::threads, {64, 128, 256, 512})
-      .ranked(task, kKnobs, {&K::vector, &K::tile_heads}, [&](const K& k) {
-        const int accesses = 2 + 4 * k.tile_heads;
-        return estimate_us(task,
-                           {.blocks = blocks(rope, k),
-                            .threads = k.threads,
-                            .registers = 32 + k.tile_heads * k.vector,
-                            .instructions = 50.0 + 8 * k.tile_heads * k.vector,
-                            .trips = 2,
-                            .l2_bytes = 1.0 * accesses * k.threads * k.vector * task.in_bytes});
-      });
+      .ranked(task, kKnobs, {&K::vector, &K::tile_heads}, kPriorWeights,
+              [&](const K& k) { return work_of(task, k); });
+}
+
+Work work(const Task& task, const Config& config) {
+  return work_of(task, read_knobs<K>(kKnobs, config));
 }
 
 v1::Plan plan(const Task& task, const Config& config) {
@@ -84,6 +90,6 @@ v1::Plan plan(const Task& task, const Config& config) {
 }  // namespace
 }  // namespace rope
 
-extern const Family kRope{"rope", 1, rope::candidates, rope::plan};
+extern const Family kRope{"rope", 1, rope::candidates, rope::work, rope::plan};
 
 }  // namespace hone::kernels

@@ -63,8 +63,8 @@ HONE_FN const Fragments<A, B>* share_fragments(const Vec<T, A>& a, const Vec<T, 
 }
 
 // m16n8k16, or m16n8k8 for TF32.
-template <class T, int N>
-HONE_FN void mma_sync(float (&sum)[4], const Vec<T, 2 * N>& a, const Vec<T, N>& b) {
+template <class Sum, class T, int N>
+HONE_FN void mma_sync(Sum (&sum)[4], const Vec<T, 2 * N>& a, const Vec<T, N>& b) {
   const auto* lanes = share_fragments(a, b);
   const int lane = int(threadIdx.x % 32);
   constexpr int in_word = N / 2;
@@ -74,10 +74,17 @@ HONE_FN void mma_sync(float (&sum)[4], const Vec<T, 2 * N>& a, const Vec<T, N>& 
     for (int k = 0; k < 4 * N; ++k) {
       const int holder = k / in_word % 4;
       const int half = k / (2 * N);
-      sum[e] += lanes[i % 8 * 4 + holder].a[(half * 2 + i / 8) * in_word + k % in_word] *
+      sum[e] += Sum(lanes[i % 8 * 4 + holder].a[(half * 2 + i / 8) * in_word + k % in_word]) *
                 lanes[j * 4 + holder].b[half * in_word + k % in_word];
     }
   }
+}
+
+// Its operands are only ever widened f32.
+HONE_FN void mma_sync_f64(double (&sum)[4], const double (&a)[4], const double (&b)[2]) {
+  const float narrow[] = {float(a[0]), float(a[1]), float(a[2]),
+                          float(a[3]), float(b[0]), float(b[1])};
+  mma_sync(sum, round_to<float, 4>(narrow), round_to<float, 2>(narrow + 4));
 }
 
 // 16x16x16, or 16x16x4 for f32.

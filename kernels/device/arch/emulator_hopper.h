@@ -123,7 +123,8 @@ HONE_FN void wait_for_stores() {}
 
 // The 16 values of k in one row of a described tile.
 template <class T, bool AlongK>
-HONE_FN void described_row(u64 descriptor, u32 row, float (&values)[16]) {
+HONE_FN void described_row(u32 tile, u32 row, float (&values)[16]) {
+  const u64 descriptor = whole_descriptor(tile);
   const auto field = [&](int shift) { return u32(descriptor >> shift & 0x3fff) * 16; };
   char* shared = shared_memory();
   for (u32 k = 0; k < 16; ++k) {
@@ -135,7 +136,7 @@ HONE_FN void described_row(u64 descriptor, u32 row, float (&values)[16]) {
 }
 
 template <class T, int N, bool LeftAlongK, bool RightAlongK>
-HONE_FN void wgmma(float (&sum)[N / 2], u64 left, u64 right) {
+HONE_FN void wgmma(float (&sum)[N / 2], u32 left, u32 right) {
   const u32 lane = threadIdx.x % 32;
   float a[2][16];
   float b[16];

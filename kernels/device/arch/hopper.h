@@ -130,7 +130,8 @@ HONE_FN void pin(float& sum) { asm volatile("" : "+f"(sum)::"memory"); }
 #define HONE_SUMS_96 HONE_SUMS_80 ",%42,%43,%44,%45,%46,%47,%48,%49"
 #define HONE_SUMS_112 HONE_SUMS_96 ",%50,%51,%52,%53,%54,%55,%56,%57"
 #define HONE_SUMS_128 HONE_SUMS_112 ",%58,%59,%60,%61,%62,%63,%64,%65"
-#define HONE_SUMS_160 HONE_SUMS_128 ",%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79,%80,%81"
+#define HONE_SUMS_144 HONE_SUMS_128 ",%66,%67,%68,%69,%70,%71,%72,%73"
+#define HONE_SUMS_160 HONE_SUMS_144 ",%74,%75,%76,%77,%78,%79,%80,%81"
 #define HONE_SUMS_192 HONE_SUMS_160 ",%82,%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95,%96,%97"
 #define HONE_SUMS_224 HONE_SUMS_192 ",%98,%99,%100,%101,%102,%103,%104,%105,%106,%107,%108,%109,%110,%111,%112,%113"
 #define HONE_SUMS_256 HONE_SUMS_224 ",%114,%115,%116,%117,%118,%119,%120,%121,%122,%123,%124,%125,%126,%127,%128,%129"
@@ -143,7 +144,8 @@ HONE_FN void pin(float& sum) { asm volatile("" : "+f"(sum)::"memory"); }
 #define HONE_BIND_96 HONE_BIND_80, HONE_EIGHT(40)
 #define HONE_BIND_112 HONE_BIND_96, HONE_EIGHT(48)
 #define HONE_BIND_128 HONE_BIND_112, HONE_EIGHT(56)
-#define HONE_BIND_160 HONE_BIND_128, HONE_EIGHT(64), HONE_EIGHT(72)
+#define HONE_BIND_144 HONE_BIND_128, HONE_EIGHT(64)
+#define HONE_BIND_160 HONE_BIND_144, HONE_EIGHT(72)
 #define HONE_BIND_192 HONE_BIND_160, HONE_EIGHT(80), HONE_EIGHT(88)
 #define HONE_BIND_224 HONE_BIND_192, HONE_EIGHT(96), HONE_EIGHT(104)
 #define HONE_BIND_256 HONE_BIND_224, HONE_EIGHT(112), HONE_EIGHT(120)
@@ -157,7 +159,9 @@ HONE_FN void pin(float& sum) { asm volatile("" : "+f"(sum)::"memory"); }
   if constexpr (N == (n) && same<T, bf16>) HONE_WGMMA(n, "bf16", transposes);
 
 template <class T, int N, bool LeftAlongK, bool RightAlongK>
-HONE_FN void wgmma(float (&sum)[N / 2], u64 left, u64 right) {
+HONE_FN void wgmma(float (&sum)[N / 2], u32 left_tile, u32 right_tile) {
+  u64 left = whole_descriptor(left_tile);
+  u64 right = whole_descriptor(right_tile);
   HONE_WGMMA_IF(8, "%6, %7")
   HONE_WGMMA_IF(16, "%10, %11")
   HONE_WGMMA_IF(32, "%18, %19")
@@ -167,6 +171,7 @@ HONE_FN void wgmma(float (&sum)[N / 2], u64 left, u64 right) {
   HONE_WGMMA_IF(96, "%50, %51")
   HONE_WGMMA_IF(112, "%58, %59")
   HONE_WGMMA_IF(128, "%66, %67")
+  HONE_WGMMA_IF(144, "%74, %75")
   HONE_WGMMA_IF(160, "%82, %83")
   HONE_WGMMA_IF(192, "%98, %99")
   HONE_WGMMA_IF(224, "%114, %115")

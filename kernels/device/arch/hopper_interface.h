@@ -47,7 +47,7 @@ HONE_FN void wave_sync();
 
 // 64 x N x 16 over four waves. An operand is stored along k or else along its rows.
 template <class T, int N, bool LeftAlongK, bool RightAlongK>
-HONE_FN void wgmma(float (&sum)[N / 2], u64 left, u64 right);
+HONE_FN void wgmma(float (&sum)[N / 2], u32 left, u32 right);
 HONE_FN void wgmma_begin();
 HONE_FN void wgmma_commit();
 template <int Pending>
@@ -55,13 +55,17 @@ HONE_FN void wgmma_wait();
 // Keeps the compiler from moving uses of a sum across the calls above.
 HONE_FN void pin(float& sum);
 
-// Describes a tile to wgmma. Eight lines are 1024 bytes, and along the rows the next 64 are a
-// square box further on.
-HONE_FN u64 tile_descriptor(u32 address) {
+// wgmma is told of a tile by a descriptor. Its low half has the address, in units of 16 bytes, and
+// says that along the rows the next 64 are a square box further on.
+HONE_FN u32 describe_tile(u32 address) {
+  constexpr u32 next_box = line_elements * line_bytes / 16;
+  return next_box << 16 | (address & 0x3ffffU) / 16;
+}
+
+HONE_FN u64 whole_descriptor(u32 low_half) {
   constexpr u64 swizzle_128 = 1;
   constexpr u64 eight_lines = 8 * line_bytes / 16;
-  constexpr u64 next_box = line_elements * line_bytes / 16;
-  return swizzle_128 << 62 | eight_lines << 32 | next_box << 16 | (address & 0x3ffffU) / 16;
+  return swizzle_128 << 62 | eight_lines << 32 | low_half;
 }
 
 }  // namespace hone::device

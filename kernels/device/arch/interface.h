@@ -33,6 +33,9 @@ HONE_FN float quick_reciprocal(float value);
 
 HONE_FN float shuffle_xor(float value, int lane_mask);
 
+// m16n8k8, with the fragments of its TF32 twin.
+HONE_FN void mma_sync_f64(double (&sum)[4], const double (&a)[4], const double (&b)[2]);
+
 // Dependent launch. Until it has waited, a kernel writes nothing and reads only constant weights.
 HONE_FN void wait_for_predecessor();
 HONE_FN void release_successor();

@@ -13,6 +13,7 @@ template <class Cfg>
 struct MmaSyncTile {
   using T = typename Cfg::In;
   using Fragment = Vec<T, Cfg::k_vector>;
+  using Sum = float;
   static constexpr int sums = 4;
   static constexpr bool splits_k = false;
 
@@ -33,10 +34,27 @@ struct MmaSyncTile {
   }
 };
 
+// f32 through the f64 matrix unit, which on Hopper is as fast as the f32 lanes and needs an eighth
+// of their operand traffic. Nothing is rounded on the way in.
+template <class Cfg>
+struct MmaF64Tile : MmaSyncTile<Cfg> {
+  using Fragment = Vec<float, Cfg::k_vector>;
+  using Sum = double;
+
+  static HONE_FN void multiply(double (&sum)[4], const Fragment* left, const Fragment& right) {
+    HONE_UNROLL for (int k = 0; k < Cfg::k_vector; k += 2) {
+      const double a[] = {left[0][k], left[1][k], left[0][k + 1], left[1][k + 1]};
+      const double b[] = {right[k], right[k + 1]};
+      mma_sync_f64(sum, a, b);
+    }
+  }
+};
+
 // CDNA: 16 x 16 over 64 lanes.
 template <class Cfg>
 struct MfmaTile {
   using Fragment = Vec<typename Cfg::In, Cfg::k_vector>;
+  using Sum = float;
   static constexpr int sums = 4;
   static constexpr bool splits_k = false;
 
@@ -55,6 +73,7 @@ struct MfmaTile {
 template <class Cfg>
 struct WmmaTile {
   using Fragment = Vec<typename Cfg::In, Cfg::k_vector>;
+  using Sum = float;
   static constexpr int sums = 8;
   static constexpr bool splits_k = false;
 

@@ -1,0 +1,3 @@
+add_executable(fit_cost_model fit_cost_model.cpp)
+target_link_libraries(fit_cost_model PRIVATE hone_kernels nlohmann_json::nlohmann_json)
+hone_defaults(fit_cost_model)
