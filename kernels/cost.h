@@ -36,7 +36,7 @@ struct Work {
 // Each term is a cost, most of them in microseconds of a large GPU. The first kOverlapping can hide
 // behind each other, and the rest add up.
 constexpr size_t kOverlapping = 7;
-constexpr size_t kCostTerms = 32;
+constexpr size_t kCostTerms = 34;
 using CostTerms = std::array<double, kCostTerms>;
 using CostWeights = CostTerms;
 
@@ -49,6 +49,6 @@ double estimate_us(const Task& task, const Work& work, const CostWeights& weight
 
 // Where fitting starts, and what a family uses until it has been fitted.
 constexpr CostWeights kPriorWeights{1,  1,  .7, 1,  1,  1, .7, .9, .3, .2, .1, .2, .2, .1, .3, .1,
-                                    .7, .3, .2, .3, .5, 1, .8, 1,  .5, .5, .1, .1, .1, .1, .1, .1};
+                                    .7, .3, .2, .3, .5, 1, .8, 1,  .5, .5, .1, .1, .1, .1, .1, .1, .1, .1};
 
 }  // namespace hone::kernels

@@ -1,5 +1,6 @@
 // The search space and plan of kernel.h.
 #include <array>
+#include <bit>
 
 #include "kernels/arithmetic.h"
 #include "kernels/convolution.h"
@@ -123,11 +124,19 @@ struct Kernel {
     const double wave = std::min(task.target.wave_size, threads());
     if (s.channels_last) {
       const double together = std::min<double>(wave, k.block_c);
-      return wave / together * std::ceil(together * k.tile_c * bytes / 128);
+      const double run = together * k.tile_c * bytes;
+      const bool aligned = std::has_single_bit(static_cast<unsigned>(k.block_c));
+      return wave / together * (aligned ? std::ceil(run / 128) : 0.8 + run / 128);
     }
     const double together = std::min(wave, static_cast<double>(k.halo > 0 ? k.halo : across.spots));
     const double row_bytes = together * static_cast<double>(step) * bytes;
     return wave / together * std::max(row_bytes / 128, std::min(1.0, row_bytes * k.tile_h / 128));
+  }
+
+  // Memory moves in sectors of 32 bytes, whatever part of one a block wants.
+  [[nodiscard]] double sector_waste(int bytes) const {
+    const int run = block_channels() * bytes;
+    return !s.channels_last || run % 32 == 0 || channel_blocks() == 1 ? 1 : 1 + 48.0 / run;
   }
 
   void add_input(Work& work) const {
@@ -150,10 +159,10 @@ struct Kernel {
       return;
     }
     const double own = static_cast<double>(rows(1)) * k.tile_w * static_cast<double>(s.stride_w);
-    const int partly = s.channels_last ? std::max(1, 32 / (block_channels() * bytes)) : 1;
+    
     work.instructions += loads * (2 + std::max(1, in_vector * bytes / 4) / 2.0);
     work.l1_cycles += waves * loads * lines(k.tile_w * s.stride_w, bytes);
-    work.l2_bytes += own * threads() * k.tile_c * bytes * partly;
+    work.l2_bytes += own * threads() * k.tile_c * bytes * sector_waste(bytes);
     work.registers += static_cast<int>(held / std::min(in_vector, 4 / bytes));
     work.trips += pieces - 1;
   }
@@ -166,7 +175,7 @@ struct Kernel {
       const double moved = std::ceil(mine / k.block_spots);
       work.instructions += 10 + 7 * moved + std::ceil(mine / std::min(k.tile_c, 4));
       work.l1_cycles += waves * (3 * moved + mine / 2);
-      work.registers += static_cast<int>(moved / std::min(weight_vector(), 4 / task.in_bytes));
+      work.registers += static_cast<int>(std::min(mine, 32.0) + moved / std::min(weight_vector(), 4 / task.in_bytes));
 
       return;
     }
@@ -191,7 +200,7 @@ struct Kernel {
     work.instructions = 50 + outputs * static_cast<double>(taps());
     work.finish_instructions = outputs * task.epilogue_instructions;
     work.l1_cycles = waves * tensors * outputs / out_vector * lines(k.tile_w, task.out_bytes);
-    work.l2_bytes = 1.0 * tensors * outputs * threads() * task.out_bytes;
+    work.l2_bytes = 1.0 * tensors * outputs * threads() * task.out_bytes * sector_waste(task.out_bytes);
     add_input(work);
     add_weights(work);
     work.rounds = static_cast<double>(taps() / piece_taps());
