@@ -59,10 +59,9 @@ CostTerms cost_terms(const Task& task, const Work& work) {
           work.partial_bytes * mean / kSharedL2BytesPerUs,
           one_if(split && !work.second_kernel) * work.partial_bytes * work.splits / kL2BytesPerUs,
           one_if(split) * work.splits / 32, one_if(crowded) * (0.3 + std::min(dram, 1.0)),
-          one_if(piled) * std::max({issue, l1, l2, matrix}), std::min(1.0, mean / resident) * one_if(!work.late_release),
- work.registers / 128.0,
- one_if(work.late_release),
-          work.own[0] * turns, work.own[1] * turns, work.own[2] * turns};
+          one_if(piled) * std::max({issue, l1, l2, matrix}),
+          std::min(1.0, mean / resident) * one_if(!work.late_release), work.registers / 128.0,
+          one_if(work.late_release), work.own[0] * turns, work.own[1] * turns, work.own[2] * turns};
 }
 
 double weigh(const CostTerms& terms, const CostWeights& weights) {

@@ -48,7 +48,8 @@ double weigh(const CostTerms& terms, const CostWeights& weights);
 double estimate_us(const Task& task, const Work& work, const CostWeights& weights);
 
 // Where fitting starts, and what a family uses until it has been fitted.
-constexpr CostWeights kPriorWeights{1,  1,  .7, 1,  1,  1, .7, .9, .3, .2, .1, .2, .2, .1, .3, .1,
-                                    .7, .3, .2, .3, .5, 1, .8, 1,  .5, .5, .1, .1, .1, .1, .1, .1, .1, .1};
+constexpr CostWeights kPriorWeights{1,  1,  .7, 1,  1,  1,  .7, .9, .3, .2, .1, .2,
+                                    .2, .1, .3, .1, .7, .3, .2, .3, .5, 1,  .8, 1,
+                                    .5, .5, .1, .1, .1, .1, .1, .1, .1, .1};
 
 }  // namespace hone::kernels

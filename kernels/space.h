@@ -66,25 +66,30 @@ class Space {
     return *this;
   }
 
-  // The most promising points. The model's errors are alike for points that agree on the `defining`
-  // knobs, so each one after the first of its kind is marked down, which keeps the head varied.
+  // Knobs that together make a kind of kernel.
+  using Kind = std::initializer_list<int Knobs::*>;
+
+  // The most promising points. The model's errors are alike for points of one kind, so each after
+  // the first of its kind is marked down, which keeps the head of the list varied.
   template <class WorkOf>
   std::vector<Choice> ranked(const Task& task, KnobNames<Knobs> names,
-                             std::initializer_list<int Knobs::*> defining,
+                             std::initializer_list<Kind> kinds,
                              const CostWeights& weights, WorkOf work_of) const {
     constexpr size_t most = 400;
-    constexpr double markdown = 0.05;
+    constexpr double markdown = 0.04;
     std::vector<std::pair<double, const Knobs*>> order;
     for (const Knobs& point : points_) {
       if (const double us = estimate_us(task, work_of(point), weights); std::isfinite(us))
         order.emplace_back(us, &point);
     }
     std::sort(order.begin(), order.end());
-    std::unordered_map<uint64_t, int> seen;
-    for (auto& [us, point] : order) {
-      uint64_t kind = 0;
-      for (const auto field : defining) kind = kind * 521 + point->*field;
-      us *= 1 + markdown * std::sqrt(seen[kind]++);
+    for (const Kind& kind : kinds) {
+      std::unordered_map<uint64_t, int> seen;
+      for (auto& [us, point] : order) {
+        uint64_t key = 0;
+        for (const auto field : kind) key = key * 521 + point->*field;
+        us *= 1 + markdown * std::sqrt(seen[key]++);
+      }
     }
     std::sort(order.begin(), order.end());
     order.resize(std::min(order.size(), most));

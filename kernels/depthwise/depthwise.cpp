@@ -159,7 +159,7 @@ struct Kernel {
       return;
     }
     const double own = static_cast<double>(rows(1)) * k.tile_w * static_cast<double>(s.stride_w);
-    
+
     work.instructions += loads * (2 + std::max(1, in_vector * bytes / 4) / 2.0);
     work.l1_cycles += waves * loads * lines(k.tile_w * s.stride_w, bytes);
     work.l2_bytes += own * threads() * k.tile_c * bytes * sector_waste(bytes);
@@ -175,7 +175,8 @@ struct Kernel {
       const double moved = std::ceil(mine / k.block_spots);
       work.instructions += 10 + 7 * moved + std::ceil(mine / std::min(k.tile_c, 4));
       work.l1_cycles += waves * (3 * moved + mine / 2);
-      work.registers += static_cast<int>(std::min(mine, 32.0) + moved / std::min(weight_vector(), 4 / task.in_bytes));
+      work.registers += static_cast<int>(std::min(mine, 32.0) +
+                                         moved / std::min(weight_vector(), 4 / task.in_bytes));
 
       return;
     }
@@ -200,7 +201,8 @@ struct Kernel {
     work.instructions = 50 + outputs * static_cast<double>(taps());
     work.finish_instructions = outputs * task.epilogue_instructions;
     work.l1_cycles = waves * tensors * outputs / out_vector * lines(k.tile_w, task.out_bytes);
-    work.l2_bytes = 1.0 * tensors * outputs * threads() * task.out_bytes * sector_waste(task.out_bytes);
+    work.l2_bytes =
+        1.0 * tensors * outputs * threads() * task.out_bytes * sector_waste(task.out_bytes);
     add_input(work);
     add_weights(work);
     work.rounds = static_cast<double>(taps() / piece_taps());
@@ -286,7 +288,7 @@ std::vector<Choice> candidates(const Task& task) {
       .keep([&](const K& k) {
         return k.staged_weights == 0 || make(k).taps() * k.tile_c <= 64 * k.block_spots;
       });
-  return space.ranked(task, kKnobs, {&K::tile_c, &K::tile_h, &K::tile_w, &K::staged_weights},
+  return space.ranked(task, kKnobs, {{&K::tile_c, &K::tile_h, &K::tile_w}, {&K::block_c, &K::block_spots, &K::staged_weights}},
                       fitted::depthwise, [&](const K& k) { return make(k).work(); });
 }
 

@@ -43,9 +43,6 @@ struct Kernel : Waves {
     return ceil_div(tiling.product.k, int64_t{k_step()} * knobs.slices * tiling.parts());
   }
 
-  // A block of a split should have a few steps for each wave.
-  [[nodiscard]] int64_t most_parts() const { return tiling.product.k / k_round() / 2; }
-
   [[nodiscard]] int step_registers() const {
     const auto of = [&](const WaveSide& side) {
       return side.slots * shape.k_vector / std::min(run(side), 4 / tiling.task.in_bytes);
@@ -109,7 +106,10 @@ std::vector<Choice> candidates(const Task& task) {
             [](const K& k) {
               return k.k_lanes == 0 ? std::vector{0} : std::vector{1, 2, 4, 8, 16};
             })
-      .keep([&](const K& k) { return k.left_lanes * k.k_lanes <= wave; })
+      .keep([&](const K& k) {
+        return k.left_lanes * k.k_lanes <= wave &&
+               (k.k_lanes <= 1 || make(k).k_step() < 2 * product->k);
+      })
       .vary(&K::left_tiles, {1, 2, 4, 8})
       .vary(&K::right_tiles, {1, 2, 3, 4, 7, 8})
 
@@ -123,8 +123,7 @@ std::vector<Choice> candidates(const Task& task) {
       .keep([&](const K& k) {
         const Kernel kernel = make(k);
         const int beside = k.left_waves * k.right_waves;
-        return beside <= (k.slices > 1 ? 2 : 4) && kernel.threads() <= 512 && kernel.k_fits() &&
-               (k.k_lanes <= 1 || kernel.k_step() < 2 * product->k);
+        return beside <= (k.slices > 1 ? 2 : 4) && kernel.threads() <= 512 && kernel.k_fits();
       });
   vary_splits(space, make);
   space
@@ -144,7 +143,7 @@ std::vector<Choice> candidates(const Task& task) {
         const bool useful = task.target.dependent_launch && make(k).rounds() > 1;
         return useful ? std::vector{0, 1} : std::vector{0};
       });
-  return space.ranked(task, kKnobs, {&K::k_lanes, &K::left_tiles, &K::right_tiles, &K::swap},
+  return space.ranked(task, kKnobs, {{&K::k_lanes, &K::left_tiles, &K::right_tiles}, {&K::k_lanes, &K::slices, &K::cluster, &K::splits}},
                       fitted::gemm_direct, [&](const K& k) { return make(k).work(); });
 }
 

@@ -59,8 +59,6 @@ struct Kernel : Waves {
   Kernel(const Task& task, const Product& product, const K& knobs)
       : Waves(task, product, knobs, false), left_stage(*this, left), right_stage(*this, right) {}
 
-  [[nodiscard]] int64_t most_parts() const { return tiling.product.k / k_round() / 2; }
-
   [[nodiscard]] int64_t ring_bytes() const {
     return std::min<int64_t>(knobs.stages, rounds()) * (left_stage.size + right_stage.size) *
            tiling.task.in_bytes;
@@ -156,7 +154,7 @@ std::vector<Choice> candidates(const Task& task) {
     };
     return std::vector{capped(3), capped(4), capped(6)};
   });
-  return space.ranked(task, kKnobs, {&K::left_tiles, &K::right_tiles, &K::k_lanes},
+  return space.ranked(task, kKnobs, {{&K::k_lanes, &K::left_tiles, &K::right_tiles}, {&K::left_waves, &K::right_waves, &K::cluster, &K::splits}},
                       fitted::gemm_staged, [&](const K& k) { return make(k).work(); });
 }
 

@@ -17,27 +17,30 @@ class Stages {
   static constexpr int row_units = Side::read_along_k ? Side::tile : Side::tile / unit;
   static constexpr int k_units = Side::read_along_k ? Cfg::k_tile / unit : Cfg::k_tile;
   static constexpr int a_thread = ceil_div(row_units * k_units, Cfg::threads);
+  static constexpr int minor = Side::copy_along_k ? k_units : row_units;
+  static constexpr int lines = ceil_div(Cfg::threads, minor);
+  // Offsets of own and shifted places add up, the skew's steps included.
+  static constexpr bool regular = Cfg::threads % minor == 0 && (Side::skew == 0 || lines % Cfg::k_vector == 0 || Cfg::k_vector % lines == 0);
   static constexpr bool async = Cfg::async_copy && run * bytes_of<T> >= 4;
 
  public:
   HONE_FN Stages(T* ring, const T* data, int batch, int first_row) : ring_(ring) {
     HONE_UNROLL for (int u = 0; u < a_thread; ++u) {
-      rows_[u] = {data, batch, first_row + place(u).row};
+      rows_[u] = {data, batch, first_row + own(u).row + shift(u).row};
     }
   }
 
   HONE_FN void request(int stage, int first_k) {
     HONE_UNROLL for (int u = 0; u < a_thread; ++u) {
       if (!exists(u)) continue;
-      const int k = first_k + place(u).k;
+      const auto locate = [&](int i) { return rows_[u].at(first_k + own(u).k, shift(u).k + i); };
       if constexpr (async) {
         HONE_UNROLL for (int i = 0; i < unit; i += run) {
-          const Address<T> from = rows_[u].at(k, i);
-          copy_async<run * bytes_of<T>>(at(stage, place(u).row, place(u).k) + i, from.pointer,
-                                        from.valid);
+          const Address<T> from = locate(i);
+          copy_async<run * bytes_of<T>>(home(stage, u) + i, from.pointer, from.valid);
         }
       } else {
-        held_[u] = gather<T, unit, run>([&](int i) { return rows_[u].at(k, i); });
+        held_[u] = gather<T, unit, run>(locate);
       }
     }
   }
@@ -46,16 +49,17 @@ class Stages {
   HONE_FN void land(int stage) const {
     if constexpr (!async) {
       HONE_UNROLL for (int u = 0; u < a_thread; ++u) {
-        if (exists(u)) store(at(stage, place(u).row, place(u).k), held_[u]);
+        if (exists(u)) store(home(stage, u), held_[u]);
       }
     }
   }
 
-  template <class RowOfSlot>
-  HONE_FN Step<Cfg, Side> read(int stage, int k, RowOfSlot row) const {
+  // `row` and `k` are the lane's first, and `more_k` is known when compiling.
+  HONE_FN Step<Cfg, Side> read(int stage, int row, int k, int more_k) const {
+    const T* first = at(stage, {row, k});
+    const auto slot = [&](int s, int i) { return first + offset({row_of<Side>(0, s), more_k + i}); };
     Step<Cfg, Side> step;
-    step.read([&](int s) { return load<Cfg::k_vector>(at(stage, row(s), k)); },
-              [&](int s, int i) { return at(stage, row(s), k) + i * Side::pitch; });
+    step.read([&](int s) { return load<Cfg::k_vector>(slot(s, 0)); }, slot);
     return step;
   }
 
@@ -70,25 +74,28 @@ class Stages {
   }
 
   // Neighbouring threads take units that are neighbours in global memory.
-  static HONE_FN Place place(int u) {
-    constexpr int minor = Side::copy_along_k ? k_units : row_units;
-    constexpr bool even = Cfg::threads % minor == 0;
-    const u32 number = even ? threadIdx.x : u * Cfg::threads + threadIdx.x;
+  static HONE_FN Place place(u32 number) {
     const int across = int(number % minor);
-    const int down =
-        (minor == Cfg::threads ? 0 : int(number / minor)) + (even ? u * (Cfg::threads / minor) : 0);
+    const int down = int(number / minor);
     const int row = Side::copy_along_k ? down : across;
     const int k = Side::copy_along_k ? across : down;
     return Side::read_along_k ? Place{row, k * unit} : Place{row * unit, k};
   }
 
-  // The pitch and the skew spread what a wave reads at once over all banks.
-  HONE_FN T* at(int stage, int row, int k) const {
-    const int offset = Side::read_along_k
-                           ? row * Side::pitch + k
-                           : k * Side::pitch + int(u32(k) / Cfg::k_vector) * Side::skew + row;
-    return ring_ + stage * Side::stage_size + offset;
+  // A thread's unit u is at own(u) + shift(u). Where they can, all its units share the first part,
+  // so that one register addresses them.
+  static HONE_FN Place own(int u) {
+    return place(regular ? threadIdx.x % Cfg::threads : u * Cfg::threads + threadIdx.x);
   }
+  static HONE_FN Place shift(int u) { return place(regular ? u * Cfg::threads : 0); }
+
+  // The pitch and the skew spread what a wave reads at once over all banks.
+  static HONE_FN int offset(Place p) {
+    return Side::read_along_k ? p.row * Side::pitch + p.k
+                              : p.k * Side::pitch + int(u32(p.k) / Cfg::k_vector) * Side::skew + p.row;
+  }
+  HONE_FN T* at(int stage, Place p) const { return ring_ + stage * Side::stage_size + offset(p); }
+  HONE_FN T* home(int stage, int u) const { return at(stage, own(u)) + offset(shift(u)); }
 
   T* ring_;
   Row<Cfg, Side> rows_[a_thread];
@@ -142,10 +149,10 @@ HONE_FN void gemm_staged(const typename Cfg::In* left_data, const typename Cfg::
       right.request(vacant, first_k + (round + ahead) * Cfg::k_tile);
     }
     commit_copies();
+    const int k = wave.slice() * steps * Wave::k_step + wave.first_k();
     HONE_UNROLL for (int step = 0; step < steps; ++step) {
-      const int k = (wave.slice() * steps + step) * Wave::k_step + wave.first_k();
-      wave.multiply(left.read(current, k, [&](int s) { return wave.left_row(s); }),
-                    right.read(current, k, [&](int s) { return wave.right_row(s); }));
+      wave.multiply(left.read(current, wave.left_row(0), k, step * Wave::k_step),
+                    right.read(current, wave.right_row(0), k, step * Wave::k_step));
     }
     if (more) {
       left.land(vacant);

@@ -60,7 +60,7 @@ struct Kernel {
     return tiling.product.k / k_run() * ceil_div(k_run(), kLineElements);
   }
   [[nodiscard]] int64_t steps() const { return std::min<int64_t>(4, ceil_div(k_run(), 16)); }
-  [[nodiscard]] int64_t most_parts() const { return persistent() ? 1 : all_rounds() / 2; }
+  [[nodiscard]] int64_t rounds_to_split() const { return persistent() ? 1 : all_rounds(); }
 
   [[nodiscard]] int64_t blocks() const {
     const int64_t room = task.target.compute_units * knobs.resident / tiling.sharers();
@@ -186,7 +186,7 @@ std::vector<Choice> candidates(const Task& task) {
     return make(k).resources_fit() && !same &&
            (k.resident <= 2 || make(k).blocks() > 2 * task.target.compute_units);
   });
-  return space.ranked(task, kKnobs, {&K::groups, &K::left_tiles, &K::width, &K::buffers},
+  return space.ranked(task, kKnobs, {{&K::groups, &K::left_tiles, &K::width}, {&K::cluster, &K::splits, &K::pair, &K::buffers}},
                       fitted::gemm_wgmma, [&](const K& k) { return make(k).work(); });
 }
 

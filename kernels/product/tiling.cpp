@@ -69,24 +69,26 @@ bool Tiling::workspace_allowed() const {
          scratch_bytes() + state_bytes() <= task.problem.max_workspace_bytes();
 }
 
-std::vector<int> Tiling::clusters(int64_t most) const {
+std::vector<int> Tiling::clusters(int64_t rounds) const {
   std::vector<int> sizes{1};
   if (knobs.pair != 0) return sizes;
   for (const int size : {2, 3, 4, 5, 6, 7, 8, 12, 16}) {
     const bool room = tiles() * size <= 4 * task.target.compute_units;
-    if (size <= task.target.max_cluster && size <= most && room) sizes.push_back(size);
+    if (size <= task.target.max_cluster && size <= rounds / 2 && room) sizes.push_back(size);
   }
   return sizes;
 }
 
-std::vector<int> Tiling::splits(int64_t most) const {
+std::vector<int> Tiling::splits(int64_t rounds) const {
   std::vector<int> counts{1};
   if (knobs.cluster > 2 && knobs.cluster != 4) return counts;
   const int units = usable_units(task.target, knobs.cluster);
   for (const int blocks : {units / 2, units, 2 * units, 4 * units}) {
-    const int64_t fitting = blocks / tiles();
-    const int64_t count = std::min(fitting, most) / knobs.cluster;
-    if (count > 1) counts.push_back(static_cast<int>(count));
+    const int64_t most = std::min(blocks / tiles(), rounds / 2) / knobs.cluster;
+    if (most <= 1) continue;
+    // The fewest that are as quick, so that none is left without work.
+    const int64_t each = ceil_div(rounds, most * knobs.cluster);
+    counts.push_back(static_cast<int>(ceil_div(rounds, each * knobs.cluster)));
   }
   return counts;
 }

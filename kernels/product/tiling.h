@@ -65,9 +65,10 @@ class Tiling {
   [[nodiscard]] int64_t sums_bytes() const;
   [[nodiscard]] bool workspace_allowed() const;
 
-  // Splits worth trying, given the knobs before them in this order. `most` parts have work to do.
-  [[nodiscard]] std::vector<int> clusters(int64_t most) const;
-  [[nodiscard]] std::vector<int> splits(int64_t most) const;
+  // Splits worth trying, given the knobs before them in this order. Each part gets two of the
+  // `rounds` or more.
+  [[nodiscard]] std::vector<int> clusters(int64_t rounds) const;
+  [[nodiscard]] std::vector<int> splits(int64_t rounds) const;
   [[nodiscard]] std::vector<int> joins() const;
 
   // Adds what Reduction does to a main loop's work.
@@ -91,19 +92,19 @@ class Tiling {
   [[nodiscard]] int64_t state_bytes() const;
 };
 
-// Adds cluster, splits and join. make(knobs) gives an object with `tiling` and `most_parts()`.
+// Adds cluster, splits and join. make(knobs) gives an object with `tiling` and `rounds_to_split()`.
 template <class Make>
 void vary_splits(Space<ProductKnobs>& space, Make make) {
   space
       .vary(&ProductKnobs::cluster,
             [&](const ProductKnobs& knobs) {
               const auto kernel = make(knobs);
-              return kernel.tiling.clusters(kernel.most_parts());
+              return kernel.tiling.clusters(kernel.rounds_to_split());
             })
       .vary(&ProductKnobs::splits,
             [&](const ProductKnobs& knobs) {
               const auto kernel = make(knobs);
-              return kernel.tiling.splits(kernel.most_parts());
+              return kernel.tiling.splits(kernel.rounds_to_split());
             })
       .vary(&ProductKnobs::join,
             [&](const ProductKnobs& knobs) { return make(knobs).tiling.joins(); })

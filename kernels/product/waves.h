@@ -1,6 +1,7 @@
 // The planner's side of kernels/device/wave_tile.h, shared by gemm_direct and gemm_staged.
 #pragma once
 
+#include "kernels/arithmetic.h"
 #include "kernels/product/tiling.h"
 
 namespace hone::kernels {
@@ -29,7 +30,9 @@ class Waves {
   [[nodiscard]] int threads() const { return tiling.block.workers; }
   [[nodiscard]] int k_step() const { return shape.k_lanes * shape.k_vector; }
   [[nodiscard]] int k_round() const { return knobs.slices * knobs.depth * k_step(); }
+  // Of a block, and of the whole of k.
   [[nodiscard]] int64_t rounds() const;
+  [[nodiscard]] int64_t rounds_to_split() const { return ceil_div(tiling.product.k, k_round()); }
   [[nodiscard]] int sum_registers() const;
   // Swapping the sides matters only where it gives a tile that is not to be had otherwise.
   [[nodiscard]] std::vector<int> swaps() const {

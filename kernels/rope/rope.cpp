@@ -46,7 +46,7 @@ std::vector<Choice> candidates(const Task& task) {
       .vary(&K::tile_heads, {1, 2, 4})
       .keep([&](const K& k) { return rope.heads() % k.tile_heads == 0; })
       .vary(&K::threads, {64, 128, 256, 512})
-      .ranked(task, kKnobs, {&K::vector, &K::tile_heads}, kPriorWeights,
+      .ranked(task, kKnobs, {{&K::vector, &K::tile_heads}}, kPriorWeights,
               [&](const K& k) { return work_of(task, k); });
 }
 
