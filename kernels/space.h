@@ -73,8 +73,8 @@ class Space {
   // the first of its kind is marked down, which keeps the head of the list varied.
   template <class WorkOf>
   std::vector<Choice> ranked(const Task& task, KnobNames<Knobs> names,
-                             std::initializer_list<Kind> kinds,
-                             const CostWeights& weights, WorkOf work_of) const {
+                             std::initializer_list<Kind> kinds, const CostWeights& weights,
+                             WorkOf work_of) const {
     constexpr size_t most = 400;
     constexpr double markdown = 0.04;
     std::vector<std::pair<double, const Knobs*>> order;

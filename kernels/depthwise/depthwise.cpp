@@ -288,8 +288,10 @@ std::vector<Choice> candidates(const Task& task) {
       .keep([&](const K& k) {
         return k.staged_weights == 0 || make(k).taps() * k.tile_c <= 64 * k.block_spots;
       });
-  return space.ranked(task, kKnobs, {{&K::tile_c, &K::tile_h, &K::tile_w}, {&K::block_c, &K::block_spots, &K::staged_weights}},
-                      fitted::depthwise, [&](const K& k) { return make(k).work(); });
+  return space.ranked(
+      task, kKnobs,
+      {{&K::tile_c, &K::tile_h, &K::tile_w}, {&K::block_c, &K::block_spots, &K::staged_weights}},
+      fitted::depthwise, [&](const K& k) { return make(k).work(); });
 }
 
 Work work(const Task& task, const Config& config) {

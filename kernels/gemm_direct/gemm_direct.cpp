@@ -143,7 +143,9 @@ std::vector<Choice> candidates(const Task& task) {
         const bool useful = task.target.dependent_launch && make(k).rounds() > 1;
         return useful ? std::vector{0, 1} : std::vector{0};
       });
-  return space.ranked(task, kKnobs, {{&K::k_lanes, &K::left_tiles, &K::right_tiles}, {&K::k_lanes, &K::slices, &K::cluster, &K::splits}},
+  return space.ranked(task, kKnobs,
+                      {{&K::k_lanes, &K::left_tiles, &K::right_tiles},
+                       {&K::k_lanes, &K::slices, &K::cluster, &K::splits}},
                       fitted::gemm_direct, [&](const K& k) { return make(k).work(); });
 }
 

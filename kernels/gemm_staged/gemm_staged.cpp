@@ -154,7 +154,9 @@ std::vector<Choice> candidates(const Task& task) {
     };
     return std::vector{capped(3), capped(4), capped(6)};
   });
-  return space.ranked(task, kKnobs, {{&K::k_lanes, &K::left_tiles, &K::right_tiles}, {&K::left_waves, &K::right_waves, &K::cluster, &K::splits}},
+  return space.ranked(task, kKnobs,
+                      {{&K::k_lanes, &K::left_tiles, &K::right_tiles},
+                       {&K::left_waves, &K::right_waves, &K::cluster, &K::splits}},
                       fitted::gemm_staged, [&](const K& k) { return make(k).work(); });
 }
 

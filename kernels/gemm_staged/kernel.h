@@ -20,7 +20,9 @@ class Stages {
   static constexpr int minor = Side::copy_along_k ? k_units : row_units;
   static constexpr int lines = ceil_div(Cfg::threads, minor);
   // Offsets of own and shifted places add up, the skew's steps included.
-  static constexpr bool regular = Cfg::threads % minor == 0 && (Side::skew == 0 || lines % Cfg::k_vector == 0 || Cfg::k_vector % lines == 0);
+  static constexpr bool regular =
+      Cfg::threads % minor == 0 &&
+      (Side::skew == 0 || lines % Cfg::k_vector == 0 || Cfg::k_vector % lines == 0);
   static constexpr bool async = Cfg::async_copy && run * bytes_of<T> >= 4;
 
  public:
@@ -57,7 +59,9 @@ class Stages {
   // `row` and `k` are the lane's first, and `more_k` is known when compiling.
   HONE_FN Step<Cfg, Side> read(int stage, int row, int k, int more_k) const {
     const T* first = at(stage, {row, k});
-    const auto slot = [&](int s, int i) { return first + offset({row_of<Side>(0, s), more_k + i}); };
+    const auto slot = [&](int s, int i) {
+      return first + offset({row_of<Side>(0, s), more_k + i});
+    };
     Step<Cfg, Side> step;
     step.read([&](int s) { return load<Cfg::k_vector>(slot(s, 0)); }, slot);
     return step;
@@ -91,8 +95,9 @@ class Stages {
 
   // The pitch and the skew spread what a wave reads at once over all banks.
   static HONE_FN int offset(Place p) {
-    return Side::read_along_k ? p.row * Side::pitch + p.k
-                              : p.k * Side::pitch + int(u32(p.k) / Cfg::k_vector) * Side::skew + p.row;
+    return Side::read_along_k
+               ? p.row * Side::pitch + p.k
+               : p.k * Side::pitch + int(u32(p.k) / Cfg::k_vector) * Side::skew + p.row;
   }
   HONE_FN T* at(int stage, Place p) const { return ring_ + stage * Side::stage_size + offset(p); }
   HONE_FN T* home(int stage, int u) const { return at(stage, own(u)) + offset(shift(u)); }

@@ -186,8 +186,10 @@ std::vector<Choice> candidates(const Task& task) {
     return make(k).resources_fit() && !same &&
            (k.resident <= 2 || make(k).blocks() > 2 * task.target.compute_units);
   });
-  return space.ranked(task, kKnobs, {{&K::groups, &K::left_tiles, &K::width}, {&K::cluster, &K::splits, &K::pair, &K::buffers}},
-                      fitted::gemm_wgmma, [&](const K& k) { return make(k).work(); });
+  return space.ranked(
+      task, kKnobs,
+      {{&K::groups, &K::left_tiles, &K::width}, {&K::cluster, &K::splits, &K::pair, &K::buffers}},
+      fitted::gemm_wgmma, [&](const K& k) { return make(k).work(); });
 }
 
 Work work(const Task& task, const Config& config) {
