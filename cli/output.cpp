@@ -10,6 +10,8 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "db/device_name.h"
+
 namespace hone::cli {
 namespace {
 
@@ -39,10 +41,7 @@ std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string device_text(const v1::Device& device) {
-  return printable(fmt::format("{} ({}, {})", device.product(), device.architecture(),
-                               counted(device.compute_units(), "compute unit")));
-}
+std::string device_text(const v1::Device& device) { return printable(db::device_name(device)); }
 
 std::string read_bytes(const std::filesystem::path& path) {
   const std::ifstream file(path, std::ios::binary);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 
@@ -42,14 +43,16 @@ void measure(const char* name, std::string (*make_line)(int, int), bool repeats)
     for (int line = 0; line < kLines; ++line) log << make_line(line, repeats ? 0 : line) << '\n';
   }
   const auto start = std::chrono::steady_clock::now();
+  const std::clock_t cpu_start = std::clock();
   hone::formats::ProblemSet problems;
   hone::formats::read_file(path, problems);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  const double cpu_seconds = static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC;
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  fmt::print("{:10} {:16} {:4} MB  {} problems  {:.2f} s  peak {} MB\n", name,
+  fmt::print("{:10} {:16} {:4} MB  {} problems  {:.2f} s ({:.2f} s of CPU)  peak {} MB\n", name,
              repeats ? "repeated lines" : "all lines differ", file_size(path) / 1'000'000,
-             problems.entries().size(), taken.count(), usage.ru_maxrss / 1000);
+             problems.entries().size(), taken.count(), cpu_seconds, usage.ru_maxrss / 1000);
   std::filesystem::remove(path);
 }
 
