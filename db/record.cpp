@@ -3,6 +3,7 @@
 #include <cmath>
 #include <stdexcept>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "proto/digest.h"
@@ -47,10 +48,10 @@ void insist(bool holds, const char* otherwise) {
 
 }  // namespace
 
-Key key_of(const v1::Problem& problem, const v1::Device& device, v1::TimingMode mode) {
-  // Reused, which saves every lookup most of the allocations.
+Key key_of(v1::Problem problem, const v1::Device& device, v1::TimingMode mode) {
+  // Reused, so that a lookup allocates nothing for the device.
   thread_local v1::Record key;
-  *key.mutable_problem() = problem;
+  *key.mutable_problem() = std::move(problem);
   *key.mutable_device() = device;
   key.set_timing_mode(mode == v1::TIMING_MODE_UNSPECIFIED ? v1::COLD_WEIGHTS : mode);
   return key.SerializeAsString();

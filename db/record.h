@@ -12,7 +12,7 @@ namespace hone::db {
 using Key = std::string;
 
 // Takes a canonical problem.
-Key key_of(const v1::Problem& problem, const v1::Device& device, v1::TimingMode mode);
+Key key_of(v1::Problem problem, const v1::Device& device, v1::TimingMode mode);
 Key key_of(const v1::Record& record);
 
 // Names a key for people: the same twelve digits in every database.

@@ -20,8 +20,8 @@ void time_commands(const std::string& program, int records) {
     samples::Child::End end;
     const double seconds = seconds_of([&] { end = samples::Child(words, folder / "log").wait(); });
     expect(end.code == 0, samples::read_file(folder / "log").c_str());
-    fmt::print("  {:7} {:6.2f} s  peak memory {:3} MB\n", name, seconds,
-               end.peak_bytes / 1'000'000);
+    fmt::print("  {:7} {:6.2f} s  CPU {:6.2f} s  peak memory {:3} MB\n", name, seconds,
+               end.cpu_seconds, end.peak_bytes / 1'000'000);
   };
   time("export", "first.db", {"--out", folder / "first.jsonl"});
   time("import", "imported.db", {folder / "first.jsonl"});
