@@ -72,7 +72,7 @@ use_build() {
 # they need into DIR/lib. The copies get names of their own, so that a process which also loads
 # Python's or PyTorch's SQLite, OpenSSL or protobuf gives each user the version it was built for.
 make_relocatable() {
-  need_packages binutils patchelf
+  need_packages binutils patchelf python3
   # The C and C++ runtimes stay the machine's own: the GPU driver and PyTorch are built for them.
   local kept='/(ld-linux[^/]*|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|hone[^/]*))\.so'
   local libraries library name renames=()
@@ -85,6 +85,7 @@ make_relocatable() {
   done < <(grep -Ev "$kept" <<<"$libraries")
   find "$1" -type f ! -name 'hone-lib*' -exec strip --strip-unneeded {} +
   find "$1" -type f -exec patchelf "${renames[@]}" {} +
-  # RUNPATH, unlike LD_LIBRARY_PATH, holds for re-executed workers and for nothing else they load.
-  find "$1" -type f -exec patchelf --set-rpath "\$ORIGIN/../lib" {} +
+  find "$1" -type f -exec python3 "$root/scripts/weaken_unique_symbols.py" {} +
+  # RPATH, unlike RUNPATH, leaves the loading program's own in force, and so conda's libstdc++.
+  find "$1" -type f -exec patchelf --force-rpath --set-rpath "\$ORIGIN/../lib" {} +
 }
