@@ -20,6 +20,8 @@ function(hone_test name)
   target_link_libraries(${name}_test PRIVATE ${ARG_LINK} GTest::gmock GTest::gtest_main)
   target_compile_definitions(${name}_test PRIVATE HONE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   hone_defaults(${name}_test)
+  # GCC 12 sees an overlap that is not there when it optimises GoogleTest's printers.
+  target_compile_options(${name}_test PRIVATE $<$<CONFIG:Release>:-Wno-restrict>)
   include(GoogleTest)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
