@@ -15,7 +15,9 @@ struct Work {
   int registers = 0;
   int64_t shared_bytes = 0;
   int cluster = 1;
-  bool late_release = false;
+  // As device::Release.
+  int release = 1;
+  bool warmed = false;
 
   // A thread's, in the main loop and after it.
   double instructions = 0, finish_instructions = 0;
@@ -28,6 +30,8 @@ struct Work {
   double cluster_bytes = 0, partial_bytes = 0;
   int splits = 1;
   bool second_kernel = false;
+  // What a kernel ahead of it copies.
+  double repacked_bytes = 0;
 
   // Whatever else the family thinks costs time.
   std::array<double, 3> own{};
@@ -36,7 +40,7 @@ struct Work {
 // Each term is a cost, most of them in microseconds of a large GPU. The first kOverlapping can hide
 // behind each other, and the rest add up.
 constexpr size_t kOverlapping = 7;
-constexpr size_t kCostTerms = 34;
+constexpr size_t kCostTerms = 38;
 using CostTerms = std::array<double, kCostTerms>;
 using CostWeights = CostTerms;
 
@@ -48,8 +52,8 @@ double weigh(const CostTerms& terms, const CostWeights& weights);
 double estimate_us(const Task& task, const Work& work, const CostWeights& weights);
 
 // Where fitting starts, and what a family uses until it has been fitted.
-constexpr CostWeights kPriorWeights{1,  1,  .7, 1,  1,  1,  .7, .9, .3, .2, .1, .2,
-                                    .2, .1, .3, .1, .7, .3, .2, .3, .5, 1,  .8, 1,
-                                    .5, .5, .1, .1, .1, .1, .1, .1, .1, .1};
+constexpr CostWeights kPriorWeights{1,  1,  .7, 1,  1,  1,  .7, .9, .3,  .2,  .1,  .2, .2,
+                                    .1, .3, .1, .7, .3, .2, .3, .5, 1,   .8,  1,   .5, .5,
+                                    .1, .1, .1, .1, .1, .1, .1, .1, .05, .05, .05, 1};
 
 }  // namespace hone::kernels

@@ -18,6 +18,20 @@ constexpr std::array kFamilies{&kDepthwise, &kGemmDirect, &kGemmStaged, &kGemmWg
 // Stands for a family where the output is empty.
 constexpr std::string_view kNothing = "none";
 
+// Every family keeps a few, in case the model is wrong about it or the others fail.
+void drop_hopeless(std::vector<Choice>& ranked) {
+  constexpr double hopeless = 2.2;
+  constexpr int always_kept = 24;
+  std::map<std::string, int> seen;
+  std::vector<Choice> kept;
+  for (Choice& choice : ranked) {
+    if (++seen[choice.family] <= always_kept || choice.estimate_us < hopeless * kept.front().estimate_us) {
+      kept.push_back(std::move(choice));
+    }
+  }
+  ranked = std::move(kept);
+}
+
 }  // namespace
 
 const Family* find_family(std::string_view name) {
@@ -39,11 +53,12 @@ std::vector<Choice> candidates(const v1::Problem& problem, const v1::Device& dev
     // The model compares families less well than it compares configurations of one.
     for (size_t place = 0; place < own.size(); ++place) {
       own[place].family = family->name;
-      own[place].estimate_us *= 1 + 0.04 * std::sqrt(place);
+      own[place].estimate_us *= 1 + 0.03 * std::sqrt(place);
       all.push_back(std::move(own[place]));
     }
   }
   std::stable_sort(all.begin(), all.end(), sooner);
+  drop_hopeless(all);
   return all;
 }
 

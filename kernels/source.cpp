@@ -168,17 +168,19 @@ void PlanWriter::reserve(int64_t scratch_bytes, int64_t state_bytes) {
 }
 
 void PlanWriter::launch(const Entry& entry) {
+  launch_helper(entry);
+  const bool wide = task_.wide || entry.blocks * entry.threads > INT32_MAX;
+  constants_.set("threads", entry.threads)
+      .nest("Grid", Constants()
+                        .alias("Unsigned", wide ? "u64" : "u32")
+                        .set("blocks", entry.blocks)
+                        .set("folded", plan_.launches().rbegin()->grid().y() > 1));
+}
+
+void PlanWriter::launch_helper(const Entry& entry) {
   const Target& target = task_.target;
   const int64_t widest = std::min(target.max_blocks, target.max_threads / entry.threads);
   const int64_t rows = ceil_div(entry.blocks, widest);
-  if (plan_.launches().empty()) {
-    const bool wide = task_.wide || entry.blocks * entry.threads > INT32_MAX;
-    constants_.set("threads", entry.threads)
-        .nest("Grid", Constants()
-                          .alias("Unsigned", wide ? "u64" : "u32")
-                          .set("blocks", entry.blocks)
-                          .set("folded", rows > 1));
-  }
   v1::Launch& launch = *plan_.add_launches();
   launch.set_entry(entry.name);
   *launch.mutable_grid() = dim3(ceil_div(entry.blocks, rows), rows);
@@ -201,8 +203,9 @@ void PlanWriter::write_entry(const Entry& entry, v1::Launch& launch) {
   for (const v1::Argument& input : entry.inputs) inputs += pass(input) + ", ";
   const std::string output = pass(pointer_to("output"));
   std::vector<std::string> operands(task_.operands);
-  for (int i = 0; i < task_.operands; ++i)
+  for (int i = 0; i < task_.operands; ++i) {
     operands[i] = pass(pointer_to(fmt::format("operand{}", i)));
+  }
   const std::string scratch = pass(pointer_to(plan_.scratch_bytes() > 0 ? "scratch" : ""));
   const std::string state = pass(pointer_to(plan_.state_bytes() > 0 ? "state" : ""));
   entries_ += fmt::format(

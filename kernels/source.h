@@ -57,8 +57,9 @@ class PlanWriter {
   void include(std::string_view path);
   // Comes before the launches that use it.
   void reserve(int64_t scratch_bytes, int64_t state_bytes);
-  // The first launch is the one that Cfg::Grid describes.
+  // The main kernel, which Cfg::Grid and Cfg::threads describe, and any before or after it.
   void launch(const Entry& entry);
+  void launch_helper(const Entry& entry);
 
   v1::Plan finish();
 

@@ -75,7 +75,8 @@ class Space {
   std::vector<Choice> ranked(const Task& task, KnobNames<Knobs> names,
                              std::initializer_list<Kind> kinds, const CostWeights& weights,
                              WorkOf work_of) const {
-    constexpr size_t most = 400;
+    constexpr size_t most = 128;
+    constexpr size_t most_with_other_releases = 40;
     constexpr double markdown = 0.04;
     std::vector<std::pair<double, const Knobs*>> order;
     for (const Knobs& point : points_) {
@@ -99,11 +100,13 @@ class Space {
       Choice choice{.estimate_us = us};
       for (const auto& knob : names) choice.config[knob.name] = point->*knob.field;
       choices.push_back(choice);
-      if (!task.target.dependent_launch) continue;
-      // A late release seldom wins, so it is left for refining around a leader.
-      choice.config["release"] = 2;
-      choice.estimate_us *= 1.5;
-      choices.push_back(std::move(choice));
+      if (!task.target.dependent_launch || choices.size() > 3 * most_with_other_releases) continue;
+      // The model cannot tell when these win, so they are left for refining around a leader.
+      choice.estimate_us *= 1.2;
+      for (const int release : {3, 2}) {
+        choice.config["release"] = release;
+        choices.push_back(choice);
+      }
     }
     return choices;
   }

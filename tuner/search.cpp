@@ -25,7 +25,7 @@ constexpr double kLeaderMargin = 1.25;
 constexpr double kFinalistMargin = 1.08;
 constexpr size_t kMostLeaders = 3;
 constexpr double kWorthAnotherRound = 0.99;
-constexpr double kLongKernelUs = 15;
+constexpr double kLongKernelUs = 3;
 
 constexpr double kVeryLongKernelUs = 2000;
 constexpr int kVeryLongKernelReplays = 3;

@@ -47,16 +47,16 @@ struct NoKernel : std::runtime_error {
 // How much a standard search tries.
 struct SearchOptions {
   // Taken from the head of the cost model's list, besides the hints.
-  int first_round = 24;
+  int first_round = 20;
   // Untried choices nearest to the leaders.
-  int later_round = 12;
+  int later_round = 10;
   // Later rounds go on while they improve on the leader, up to these many.
   int rounds = 2;
   int rounds_for_long_kernels = 5;
   int finalists = 4;
   int replays = 11;
 
-  // The same shape of search with about `candidates` in all (48 by default).
+  // The same shape of search with about `candidates` in all (40 by default).
   static SearchOptions scaled_to(int candidates);
 };
 

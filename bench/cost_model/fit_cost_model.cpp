@@ -63,7 +63,7 @@ void add_row(const nlohmann::json& row, std::map<std::string, std::vector<Group>
 double loss(const std::vector<Group>& groups, const CostWeights& weights) {
   constexpr double forgiven = 0.6;
   constexpr double noise = 0.04;
-  constexpr double pull_to_prior = 0.8;
+  constexpr double pull_to_prior = 0.4;
   double total = 0;
   std::vector<double> errors;
   for (const Group& group : groups) {

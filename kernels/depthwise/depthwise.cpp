@@ -206,7 +206,7 @@ struct Kernel {
     add_input(work);
     add_weights(work);
     work.rounds = static_cast<double>(taps() / piece_taps());
-    work.late_release = k.release == 2;
+    work.release = k.release;
     work.own = {k.halo > 0 ? 1.0 : 0.0, 1.0 * k.staged_weights,
                 static_cast<double>(outputs * piece_taps()) / 500};
     return work;

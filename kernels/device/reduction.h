@@ -67,11 +67,11 @@ struct OutputPlace {
   }
 };
 
-// The unit of finishing work: Cfg::out_vector neighbouring outputs.
-template <class Cfg>
+// The unit of finishing work: `Size` neighbouring outputs.
+template <class Cfg, int Size>
 class OutputRun {
  public:
-  static constexpr int size = Cfg::out_vector;
+  static constexpr int size = Size;
   static constexpr int a_line = (Cfg::left_contiguous ? Cfg::Left::tile : Cfg::Right::tile) / size;
   static constexpr int a_tile = Cfg::Left::tile * Cfg::Right::tile / size;
   using Sums = float[size];
@@ -148,7 +148,7 @@ class OutputRun {
 // finish(); the first Cfg::workers do the work, and only they fetch.
 template <class Cfg>
 class Reduction {
-  using Run = OutputRun<Cfg>;
+  using Run = OutputRun<Cfg, Cfg::out_vector>;
   static constexpr int parts = Cfg::cluster * Cfg::splits;
   // The blocks of a cluster share the tile's runs out.
   static constexpr int share = ceil_div(Run::a_tile, Cfg::cluster);
@@ -281,7 +281,7 @@ class Reduction {
 // The kernel of Join::second_kernel: one run a thread.
 template <class Cfg>
 HONE_FN void join_splits(const Destination<Cfg>& to) {
-  using Run = OutputRun<Cfg>;
+  using Run = OutputRun<Cfg, Cfg::join_vector>;
   constexpr int blocks_a_tile = ceil_div(Run::a_tile, Cfg::join_threads);
   release_successor();
   const OutputTile<Cfg> tile(blockIdx.x / blocks_a_tile);

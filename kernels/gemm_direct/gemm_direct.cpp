@@ -77,7 +77,7 @@ struct Kernel : Waves {
     all.trips += static_cast<double>(rounds() - 1);
     const double repeats = (left.tile * knobs.right_waves + right.tile * knobs.left_waves) /
                            (1.0 * left.tile + right.tile);
-    all.own = {knobs.warm == 0 && rounds() > 1 ? 1.0 : 0.0, all.l2_bytes * (repeats - 1) / 65536,
+    all.own = {rounds() > 1 ? 1.0 : 0.0, all.l2_bytes * (repeats - 1) / 65536,
                knobs.k_lanes == 0 ? static_cast<double>(rounds() * knobs.depth) / 10 : 0};
     return all;
   }
@@ -139,10 +139,7 @@ std::vector<Choice> candidates(const Task& task) {
               return depths;
             })
       .keep([&](const K& k) { return make(k).k_fits(); })
-      .vary(&K::warm, [&](const K& k) {
-        const bool useful = task.target.dependent_launch && make(k).rounds() > 1;
-        return useful ? std::vector{0, 1} : std::vector{0};
-      });
+      .vary(&K::warm, [&](const K&) { return warm_values(task); });
   return space.ranked(task, kKnobs,
                       {{&K::k_lanes, &K::left_tiles, &K::right_tiles},
                        {&K::k_lanes, &K::slices, &K::cluster, &K::splits}},
@@ -154,7 +151,6 @@ Work work(const Task& task, const Config& config) {
 }
 
 v1::Plan plan(const Task& task, const Config& config) {
-  constexpr int warmed_steps = 24;
   const K knobs = read_knobs<K>(kKnobs, config);
   const Product product = Product::of(task).value();
   const Kernel kernel(task, product, knobs);
@@ -166,9 +162,7 @@ v1::Plan plan(const Task& task, const Config& config) {
   writer.constants()
       .nest("Left", side(kernel.left))
       .nest("Right", side(kernel.right))
-      .set("depth", knobs.depth)
-      .set("warmed_rounds",
-           knobs.warm * std::min(kernel.rounds() - 1, ceil_div(warmed_steps, knobs.depth)));
+      .set("depth", knobs.depth);
   return kernel.finish(writer, "gemm_direct", 0);
 }
 

@@ -22,15 +22,6 @@ struct DirectFeed {
         [&](int s) { return rows[s].template load_along_k<Cfg::k_vector>(k, step * k_step); },
         [&](int s, int i) { return rows[s].at(k, step * k_step + i); });
   }
-
-  HONE_FN void warm(int step, int k) const {
-    HONE_UNROLL for (int s = 0; s < Side::slots; s += Side::interleave) {
-      HONE_UNROLL for (int i = 0; i < (Side::along_k ? 1 : Cfg::k_vector); ++i) {
-        const auto address = rows[s].at(k, step * k_step + i);
-        if (address.valid) prefetch(address.pointer);
-      }
-    }
-  }
 };
 
 template <class Cfg, class Tile>
@@ -43,6 +34,7 @@ HONE_FN void gemm_direct(const typename Cfg::In* left_data, const typename Cfg::
 
   release_successor_if<Cfg>(Release::early);
   if (spare_block<typename Cfg::Grid>()) return;
+  warm_weights<Cfg>(Left::weights ? left_data : right_data);
   Reduction<Cfg> reduction(to);
   const auto& tile = reduction.tile();
   Wave wave;
@@ -66,13 +58,6 @@ HONE_FN void gemm_direct(const typename Cfg::In* left_data, const typename Cfg::
   read_weights_and_wait<Cfg>([&] {
     read_first_round(true);
     reduction.fetch_biases();
-    // Later rounds' weights have no registers yet, but can come as far as the L2.
-    HONE_NO_UNROLL for (int round = 1; round <= Cfg::warmed_rounds; ++round) {
-      HONE_UNROLL for (int d = 0; d < Cfg::depth; ++d) {
-        if (Left::weights) left.warm(d, k + round * k_round);
-        if (Right::weights) right.warm(d, k + round * k_round);
-      }
-    }
   });
   read_first_round(false);
   reduction.fetch_residuals();

@@ -24,6 +24,7 @@ constexpr auto kKnobs = std::to_array<Knob<K>>({{"swap", &K::swap},
                                                 {"join", &K::join},
                                                 {"depth", &K::depth},
                                                 {"stages", &K::stages},
+                                                {"warm", &K::warm},
                                                 {"release", &K::release}});
 
 // One side's layout in shared memory, in elements.
@@ -154,6 +155,7 @@ std::vector<Choice> candidates(const Task& task) {
     };
     return std::vector{capped(3), capped(4), capped(6)};
   });
+  space.vary(&K::warm, [&](const K&) { return warm_values(task); });
   return space.ranked(task, kKnobs,
                       {{&K::k_lanes, &K::left_tiles, &K::right_tiles},
                        {&K::left_waves, &K::right_waves, &K::cluster, &K::splits}},

@@ -22,6 +22,7 @@ constexpr auto kKnobs = std::to_array<Knob<K>>({{"swap", &K::swap},
                                                 {"splits", &K::splits},
                                                 {"join", &K::join},
                                                 {"resident", &K::resident},
+                                                {"warm", &K::warm},
                                                 {"release", &K::release}});
 
 constexpr int kGroupThreads = 128;
@@ -139,14 +140,15 @@ struct Kernel {
           tiles * (40 + sum_registers() * (2.0 + task.epilogue_instructions));
       work.l2_bytes += tiles * left * knobs.width * tiling.filled() * 2 * tensors;
       work.l1_cycles += tiles * left * knobs.width / 32 * (4 * tensors - 3);
-      work.cluster = tiling.sharers();
-      work.late_release = knobs.release == 2;
+      tiling.add_launch(work);
     } else {
       tiling.add_finish(work);
     }
     work.registers =
         std::min(work.registers + (persistent() ? held_boxes() * box_registers() : 0), registers());
     work.shared_bytes = barrier_offset() + kBarrierBytes;
+    if (const auto& copy = tiling.product.repacked)
+      work.repacked_bytes = static_cast<double>(copy->bytes());
     work.own = {persistent() ? 1.0 : 0.0, knobs.pair != 0 ? 1.0 : 0.0,
                 knobs.groups == 1 ? work.matrix_cycles / 1000 : 0};
     return work;
@@ -158,8 +160,8 @@ struct Kernel {
 };
 
 std::vector<Choice> candidates(const Task& task) {
-  const auto product = Product::of(task);
-  if (!task.target.wgmma || !product || !operands_mappable(task, *product)) return {};
+  const auto product = mappable_product(task);
+  if (!task.target.wgmma || !product) return {};
   const auto make = [&](const K& knobs) { return Kernel(task, *product, knobs); };
   Space<K> space;
   space.vary(&K::swap, {0, 1})
@@ -186,6 +188,8 @@ std::vector<Choice> candidates(const Task& task) {
     return make(k).resources_fit() && !same &&
            (k.resident <= 2 || make(k).blocks() > 2 * task.target.compute_units);
   });
+  space.vary(&K::warm,
+             [&](const K&) { return product->repacked ? std::vector{0} : warm_values(task); });
   return space.ranked(
       task, kKnobs,
       {{&K::groups, &K::left_tiles, &K::width}, {&K::cluster, &K::splits, &K::pair, &K::buffers}},
@@ -193,12 +197,12 @@ std::vector<Choice> candidates(const Task& task) {
 }
 
 Work work(const Task& task, const Config& config) {
-  return Kernel(task, Product::of(task).value(), read_knobs<K>(kKnobs, config)).work();
+  return Kernel(task, mappable_product(task).value(), read_knobs<K>(kKnobs, config)).work();
 }
 
 v1::Plan plan(const Task& task, const Config& config) {
   const K knobs = read_knobs<K>(kKnobs, config);
-  const Product product = Product::of(task).value();
+  const Product product = mappable_product(task).value();
   const Kernel kernel(task, product, knobs);
   const Tiling& tiling = kernel.tiling;
   const bool left_halved = knobs.pair == 2;
@@ -210,6 +214,7 @@ v1::Plan plan(const Task& task, const Config& config) {
       .nest("Left", tiling.side_constants(tiling.left))
       .nest("Right", tiling.side_constants(tiling.right))
       .set("paired", knobs.pair != 0)
+      .set("early_weights", task.problem.constant_weights() && !product.repacked)
       .set("by_tap", product.activations.window)
       .set("all_rounds", kernel.all_rounds())
       .set("steps", kernel.steps())
@@ -222,7 +227,8 @@ v1::Plan plan(const Task& task, const Config& config) {
   Entry entry{
       .name = "hone_gemm_wgmma",
       .function = kernel.persistent() ? "gemm_wgmma_persistent<Cfg>" : "gemm_wgmma<Cfg>",
-      .inputs = {operand_map(product, tiling.left, tiling.block.left_tile / (left_halved ? 2 : 1)),
+      .inputs = {pointer_to(knobs.warm != 0 ? "weight" : ""),
+                 operand_map(product, tiling.left, tiling.block.left_tile / (left_halved ? 2 : 1)),
                  operand_map(product, tiling.right, knobs.width / (right_halved ? 2 : 1))},
       .blocks = kernel.blocks(),
       .threads = kernel.threads(),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/device/arch/hopper_interface.h"
+#include "kernels/device/grid.h"
 
 namespace hone::device {
 
@@ -123,7 +124,7 @@ class Producer {
   // A block's first tile fills the ring with weights before it waits for the kernel ahead.
   template <class Tile>
   HONE_FN void feed(const Tile& tile, Rounds<Cfg> rounds, bool first) {
-    constexpr int early = Cfg::constant_weights ? lesser(Cfg::stages, Rounds<Cfg>::most) : 0;
+    constexpr int early = Cfg::early_weights ? lesser(Cfg::stages, Rounds<Cfg>::most) : 0;
     if (first) {
       Ring<Cfg> ahead;
       rounds.template for_each<early>([&](int round) {
@@ -132,6 +133,7 @@ class Producer {
         ahead.advance();
       });
       wait_for_predecessor();
+      release_successor_if<Cfg>(Release::after_wait);
     }
     rounds.for_each([&](int round) {
       if (!first || round >= early) {

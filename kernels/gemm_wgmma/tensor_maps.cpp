@@ -81,11 +81,22 @@ bool matrix_mappable(const Operand& side) {
 
 }  // namespace
 
-bool operands_mappable(const Task& task, const Product& product) {
-  const Operand& x = product.activations;
-  return task.in_bytes == 2 && task.in_vector == kMapVector && product.k > 0 &&
-         matrix_mappable(product.weights) &&
-         (x.window ? window_mappable(product.conv.value()) : matrix_mappable(x));
+std::optional<Product> mappable_product(const Task& task) {
+  auto product = Product::of(task);
+  if (!product || task.in_bytes != 2 || task.in_vector != kMapVector || product->k == 0) return {};
+  Operand& x = product->activations;
+  Operand& w = product->weights;
+  if (x.window) return window_mappable(product->conv.value()) ? product : std::nullopt;
+  if (matrix_mappable(x) && matrix_mappable(w)) return product;
+  if (product->batches > 1 || (!matrix_mappable(x) && !matrix_mappable(w))) return {};
+
+  Operand& side = matrix_mappable(x) ? w : x;
+  int64_t& pitch = side.along_k ? side.row_stride : side.k_stride;
+  product->repacked = {side.role, side.along_k ? side.rows : product->k,
+                       side.along_k ? product->k : side.rows, pitch, side.vector};
+  pitch = product->repacked->padded_length();
+  side.role = "scratch";
+  return product;
 }
 
 bool output_mappable(const Task& task, const Product& product) {
@@ -97,15 +108,14 @@ v1::Argument operand_map(const Product& product, const Operand& side, int rows) 
   if (product.activations.window) {
     const int64_t channels = product.conv.value().channels;
     return boxed(
-        mapped(side.role(), channels, {{product.k / channels, channels}, {side.rows, product.k}}),
-        1, rows);
+        mapped(side.role, channels, {{product.k / channels, channels}, {side.rows, product.k}}), 1,
+        rows);
   }
   const Axis batch{product.batches, side.batch_stride};
   if (side.along_k) {
-    return boxed(mapped(side.role(), product.k, {{side.rows, side.row_stride}, batch}), rows, 1);
+    return boxed(mapped(side.role, product.k, {{side.rows, side.row_stride}, batch}), rows, 1);
   }
-  return boxed(mapped(side.role(), side.rows, {{product.k, side.k_stride}, batch}), kLineElements,
-               1);
+  return boxed(mapped(side.role, side.rows, {{product.k, side.k_stride}, batch}), kLineElements, 1);
 }
 
 v1::Argument output_map(const Product& product) {

@@ -9,8 +9,9 @@ namespace hone::kernels {
 constexpr int kLineElements = 64;
 constexpr int kLineBytes = 128;
 
-// Whether the copy engine can read both operands, and whether it can write the output.
-bool operands_mappable(const Task& task, const Product& product);
+// The product, if the copy engine can read its operands: as they are, or with one repacked.
+std::optional<Product> mappable_product(const Task& task);
+
 bool output_mappable(const Task& task, const Product& product);
 
 // For loading `rows` rows of one round of k at a time.

@@ -11,6 +11,7 @@ namespace hone::kernels {
 
 // Strides count elements.
 struct Operand {
+  const char* role = "input";
   bool weights = false;
   int64_t rows = 0;
   int64_t batch_stride = 0;
@@ -23,8 +24,16 @@ struct Operand {
   // Where a row's outputs go. In NCHW, pixels come in planes that lie apart.
   int64_t out_stride = 0;
   int64_t out_plane = INT32_MAX, out_plane_stride = 0;
+};
 
-  [[nodiscard]] const char* role() const { return weights ? "weight" : "input"; }
+// An operand as the caller has it, where the product reads a copy in scratch with padded lines.
+struct Repacked {
+  const char* role;
+  int64_t lines, length, pitch;
+  int vector;
+
+  [[nodiscard]] int64_t padded_length() const { return (length + 7) / 8 * 8; }
+  [[nodiscard]] int64_t bytes() const { return 2 * lines * padded_length(); }
 };
 
 struct Product {
@@ -35,7 +44,7 @@ struct Product {
   [[nodiscard]] Constants window_constants() const;
 
   int64_t batches = 1, k = 0;
-  Operand activations, weights{.weights = true};
+  Operand activations, weights{.role = "weight", .weights = true};
   int64_t out_batch_stride = 0;
   // A grouped convolution's batches have biases of their own.
   int64_t channels_a_batch = 0;
@@ -43,6 +52,7 @@ struct Product {
   bool channels_contiguous = true;
   int out_vector = 1;
   std::optional<ConvShape> conv;
+  std::optional<Repacked> repacked;
 };
 
 }  // namespace hone::kernels

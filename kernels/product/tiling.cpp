@@ -8,7 +8,10 @@ namespace {
 // As device::Join.
 enum Join { kLastBlock, kSecondKernel, kAtomics };
 
-constexpr int kJoinThreads = 64;
+constexpr int kJoinThreads = 128;
+// Less arrives with the first loads anyway, and more would not stay in the L2 until it is used.
+constexpr int64_t kLeastWarmedBytes = 256 << 10;
+constexpr int64_t kMostWarmedBytes = 20 << 20;
 
 }  // namespace
 
@@ -39,7 +42,17 @@ int64_t Tiling::sums_bytes() const {
 // Narrow runs spread a small tile over more threads.
 int Tiling::out_vector() const {
   int vector = widest_vector(knobs.splits > 1 ? 4 : 8, {product.out_vector, line()});
-  while (vector * task.out_bytes > 4 && area() / vector < block.workers * knobs.cluster)
+  while (vector * task.out_bytes > 4 && area() / vector < block.workers * knobs.cluster) {
+    vector /= 2;
+  }
+  return vector;
+}
+
+// A thread of the second kernel should have all its parts in flight at once.
+int Tiling::join_vector() const {
+  int vector = out_vector();
+  const int64_t threads = int64_t{kJoinThreads} * task.target.compute_units;
+  while (vector > 1 && (vector * knobs.splits > 64 || tiles() * area() / vector < threads / 2))
     vector /= 2;
   return vector;
 }
@@ -57,6 +70,7 @@ int64_t Tiling::counters() const {
 }
 
 int64_t Tiling::scratch_bytes() const {
+  if (product.repacked) return product.repacked->bytes();
   return knobs.splits == 1 || knobs.join == kAtomics ? 0 : 4 * tiles() * knobs.splits * area();
 }
 
@@ -81,7 +95,7 @@ std::vector<int> Tiling::clusters(int64_t rounds) const {
 
 std::vector<int> Tiling::splits(int64_t rounds) const {
   std::vector<int> counts{1};
-  if (knobs.cluster > 2 && knobs.cluster != 4) return counts;
+  if (product.repacked || (knobs.cluster > 2 && knobs.cluster != 4)) return counts;
   const int units = usable_units(task.target, knobs.cluster);
   for (const int blocks : {units / 2, units, 2 * units, 4 * units}) {
     const int64_t most = std::min(blocks / tiles(), rounds / 2) / knobs.cluster;
@@ -99,6 +113,19 @@ std::vector<int> Tiling::joins() const {
   return {kLastBlock, kSecondKernel, kAtomics};
 }
 
+std::vector<int> warm_values(const Task& task) {
+  const bool useful = task.target.bulk_prefetch && task.problem.alignment_bytes() == 16 &&
+                      task.weight_bytes >= kLeastWarmedBytes &&
+                      task.weight_bytes <= kMostWarmedBytes;
+  return useful ? std::vector{0, 1} : std::vector{0};
+}
+
+void Tiling::add_launch(Work& work) const {
+  work.cluster = knobs.cluster * sharers();
+  work.release = knobs.release;
+  work.warmed = knobs.warm != 0;
+}
+
 void Tiling::add_finish(Work& work) const {
   const double outputs = 1.0 * area() / knobs.cluster;
   const double runs_a_worker = std::ceil(outputs / out_vector() / block.workers);
@@ -113,8 +140,7 @@ void Tiling::add_finish(Work& work) const {
                     (3 + task.operands * std::max(1, out_vector() * task.out_bytes / 4));
   work.shared_bytes = std::max(work.shared_bytes, sums_bytes());
   if (task.operands > 0) work.trips += std::ceil(runs_a_worker / 4) - 1;
-  work.cluster = knobs.cluster * sharers();
-  work.late_release = knobs.release == 2;
+  add_launch(work);
   if (knobs.cluster > 1) work.cluster_bytes = 4.0 * area() * knobs.slices;
   if (knobs.splits == 1) return;
   work.splits = knobs.splits;
@@ -159,6 +185,9 @@ v1::Plan Tiling::finish(PlanWriter& writer, Entry main) const {
       .set("cluster", knobs.cluster)
       .set("splits", knobs.splits)
       .set("join", knobs.join)
+      .set("join_vector", join_vector())
+      .set("warmed_bytes", knobs.warm * task.weight_bytes / 16 * 16)
+      .set("warming_blocks", std::min<int64_t>(main.blocks, task.target.compute_units))
       .set("join_threads", kJoinThreads)
       .set("counters", counters())
       .set("release", knobs.release)
@@ -168,12 +197,26 @@ v1::Plan Tiling::finish(PlanWriter& writer, Entry main) const {
       .set("sums_a_slice", area() / line() * sums_pitch());
   writer.reserve(scratch_bytes(), state_bytes());
   main.cluster = knobs.cluster * sharers();
+  if (const auto& from = product.repacked) {
+    constexpr int threads = 256;
+    writer.include("kernels/gemm_wgmma/kernel_repack.h");
+    constants.nest("Repack", Constants()
+                                 .set("lines", from->lines)
+                                 .set("length", from->length)
+                                 .set("pitch", from->pitch)
+                                 .set("vector", from->vector));
+    writer.launch_helper({.name = "hone_repack",
+                          .function = "repack<Cfg>",
+                          .inputs = {pointer_to(from->role)},
+                          .blocks = ceil_div(from->bytes() / 16, threads),
+                          .threads = threads});
+  }
   writer.launch(main);
   if (knobs.splits > 1 && knobs.join == kSecondKernel) {
-    writer.launch({.name = "hone_join_splits",
-                   .function = "join_splits<Cfg>",
-                   .blocks = tiles() * ceil_div(area() / out_vector(), kJoinThreads),
-                   .threads = kJoinThreads});
+    writer.launch_helper({.name = "hone_join_splits",
+                          .function = "join_splits<Cfg>",
+                          .blocks = tiles() * ceil_div(area() / join_vector(), kJoinThreads),
+                          .threads = kJoinThreads});
   }
   return writer.finish();
 }

@@ -23,7 +23,7 @@ struct ProductKnobs {
   int stages = 0;
   int release = 1;
 
-  // gemm_direct: later rounds' weights are prefetched.
+  // All the weights are prefetched at the start.
   int warm = 0;
 
   // gemm_wgmma: groups of four waves, and the right side's tile.
@@ -71,7 +71,8 @@ class Tiling {
   [[nodiscard]] std::vector<int> splits(int64_t rounds) const;
   [[nodiscard]] std::vector<int> joins() const;
 
-  // Adds what Reduction does to a main loop's work.
+  // Adds how the blocks are launched to a main loop's work; and with that, what Reduction does.
+  void add_launch(Work& work) const;
   void add_finish(Work& work) const;
 
   // What Cfg::Left or Cfg::Right has in every family.
@@ -86,11 +87,14 @@ class Tiling {
   [[nodiscard]] int area() const { return block.left_tile * block.right_tile; }
   [[nodiscard]] int sums_pitch() const;
   [[nodiscard]] int out_vector() const;
+  [[nodiscard]] int join_vector() const;
   [[nodiscard]] int band() const;
   [[nodiscard]] int64_t counters() const;
   [[nodiscard]] int64_t scratch_bytes() const;
   [[nodiscard]] int64_t state_bytes() const;
 };
+
+std::vector<int> warm_values(const Task& task);
 
 // Adds cluster, splits and join. make(knobs) gives an object with `tiling` and `rounds_to_split()`.
 template <class Make>

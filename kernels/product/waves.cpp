@@ -131,13 +131,13 @@ v1::Plan Waves::finish(PlanWriter& writer, const std::string& name, int64_t shar
       .set("right_waves", knobs.right_waves)
       .set("rounds", rounds())
       .set("ragged_k", rounds() * k_round() * tiling.parts() != tiling.product.k);
-  return tiling.finish(
-      writer, {.name = "hone_" + name,
-               .function = fmt::format("{}<Cfg, {}<Cfg>>", name, shape.type),
-               .inputs = {pointer_to(left.operand.role()), pointer_to(right.operand.role())},
-               .blocks = tiling.blocks(),
-               .threads = threads(),
-               .shared_bytes = std::max(shared_bytes, tiling.sums_bytes())});
+  return tiling.finish(writer,
+                       {.name = "hone_" + name,
+                        .function = fmt::format("{}<Cfg, {}<Cfg>>", name, shape.type),
+                        .inputs = {pointer_to(left.operand.role), pointer_to(right.operand.role)},
+                        .blocks = tiling.blocks(),
+                        .threads = threads(),
+                        .shared_bytes = std::max(shared_bytes, tiling.sums_bytes())});
 }
 
 }  // namespace hone::kernels

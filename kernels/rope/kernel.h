@@ -50,6 +50,7 @@ HONE_FN void rope(const typename Cfg::In* input, const typename Cfg::In* cos_tab
   };
 
   wait_for_predecessor();
+  release_successor_if<Cfg>(Release::after_wait);
   const u64 row = table_row<Cfg>(positions, batch, token);
   Vec<T, n> values[Cfg::tile_heads][2];
   HONE_UNROLL for (int i = 0; i < 2 * Cfg::tile_heads; ++i) {

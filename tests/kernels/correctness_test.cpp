@@ -137,6 +137,11 @@ TEST_P(Knobs, EveryValueOnAConvolutionOfManyTiles) {
         every_value);
 }
 
+TEST_P(Knobs, EveryValueOnAnOperandWithAnOddPitch) {
+  check({problem_from(R"({"dtype":"F16","gemm":{"m":130,"n":70,"k":136},"constantWeights":true})")},
+        every_value);
+}
+
 INSTANTIATE_TEST_SUITE_P(On, Knobs, testing::Values("cpu:sm_90", "gpu"), device_name);
 
 class Sweep : public Kernels {};

@@ -121,7 +121,8 @@ class DeviceRunner : public Runner {
          time(task, fixture, entrants, schedule, expected_us, real ? kTimingAttempts : 1)) {
       v1::Candidate& result = *reply.add_results();
       result = timed_result(lap.as_planned.median, lap.serial.median, lap.as_planned);
-      if (real && (lap.as_planned.disturbed() || lap.serial.disturbed())) {
+      // Overlapping launches can scatter by themselves, as their blocks land on different units.
+      if (real && lap.serial.disturbed()) {
         result.set_detail("other work on the GPU disturbed every timing");
       }
       if (!lap.mistake.empty()) result = result_of(v1::Candidate::WRONG_ANSWER, lap.mistake);

@@ -46,10 +46,6 @@ HONE_FN const T* opaque(const T* pointer) {
   return pointer;
 }
 
-HONE_FN void prefetch(const void* pointer) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(pointer));
-}
-
 HONE_FN void device_fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 
 HONE_FN float widen(f16 value) {
@@ -115,6 +111,10 @@ HONE_FN void wait_for_copies() {
 #if __CUDA_ARCH__ >= 900
 HONE_FN void wait_for_predecessor() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
 HONE_FN void release_successor() { asm volatile("griddepcontrol.launch_dependents;"); }
+
+HONE_FN void prefetch(const void* pointer, int bytes) {
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(pointer), "r"(bytes));
+}
 
 HONE_FN void cluster_sync() {
 #if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
