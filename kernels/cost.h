@@ -54,6 +54,6 @@ double estimate_us(const Task& task, const Work& work, const CostWeights& weight
 // Where fitting starts, and what a family uses until it has been fitted.
 constexpr CostWeights kPriorWeights{1,  1,  .7, 1,  1,  1,  .7, .9, .3,  .2,  .1,  .2, .2,
                                     .1, .3, .1, .7, .3, .2, .3, .5, 1,   .8,  1,   .5, .5,
-                                    .1, .1, .1, .1, .1, .1, .1, .1, .05, .05, .05, 1};
+                                    .1, .1, .1, .1, .1, .1, .1, .1, .03, .02, .02, 1};
 
 }  // namespace hone::kernels
