@@ -21,7 +21,7 @@ double one_if(bool condition) { return condition ? 1 : 0; }
 }  // namespace
 
 bool fits(const Target& target, const Work& work) {
-  return work.registers <= register_limit(target, work.threads) &&
+  return work.registers * target.register_excess <= register_limit(target, work.threads) &&
          resident_blocks(target, work.threads, work.registers, work.shared_bytes) > 0;
 }
 
@@ -46,7 +46,7 @@ CostTerms cost_terms(const Task& task, const Work& work) {
   // The next launch can start early only in room that this one leaves, and where there is much, its
   // blocks may pile up on a few units.
   const bool crowded = 2 * mean > resident;
-  const bool piled = mean <= 1 && resident > 1 && work.release == 1;
+  const bool piled = mean <= 1 && resident > 1 && work.release == kEarly;
   return {issue, l1, l2, work.l2_bytes * mean / kSharedL2BytesPerUs, matrix, dram,
           work.trips * turns * kTripUs,
           // What follows adds up.
@@ -60,10 +60,10 @@ CostTerms cost_terms(const Task& task, const Work& work) {
           one_if(split && !work.second_kernel) * work.partial_bytes * work.splits / kL2BytesPerUs,
           one_if(split) * work.splits / 32, one_if(crowded) * (0.3 + std::min(dram, 1.0)),
           one_if(piled) * std::max({issue, l1, l2, matrix}),
-          std::min(1.0, mean / resident) * one_if(work.release != 2), work.registers / 128.0,
-          one_if(work.release == 2), work.own[0] * turns, work.own[1] * turns, work.own[2] * turns,
-          one_if(work.release == 3), one_if(work.warmed) * (1 + dram),
-          one_if(!work.warmed) * std::min(dram, 3.0) / std::min(1.0, mean),
+          std::min(1.0, mean / resident) * one_if(work.release != kLate), work.registers / 128.0,
+          one_if(work.release == kLate), work.own[0] * turns, work.own[1] * turns,
+          work.own[2] * turns, one_if(work.release == kEarly),
+          std::min(dram, 3.0) / std::min(1.0, mean),
           one_if(work.repacked_bytes > 0) * 1.3 +
               1.5 * work.repacked_bytes / kDramBytesPerUs / target.compute_units};
 }

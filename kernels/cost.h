@@ -8,6 +8,9 @@
 
 namespace hone::kernels {
 
+// As device::Release.
+enum Release { kEarly = 1, kLate = 2, kAfterWait = 3 };
+
 // What one launch does, as far as its configuration tells.
 struct Work {
   int64_t blocks = 0;
@@ -15,9 +18,7 @@ struct Work {
   int registers = 0;
   int64_t shared_bytes = 0;
   int cluster = 1;
-  // As device::Release.
-  int release = 1;
-  bool warmed = false;
+  int release = kAfterWait;
 
   // A thread's, in the main loop and after it.
   double instructions = 0, finish_instructions = 0;
@@ -40,7 +41,7 @@ struct Work {
 // Each term is a cost, most of them in microseconds of a large GPU. The first kOverlapping can hide
 // behind each other, and the rest add up.
 constexpr size_t kOverlapping = 7;
-constexpr size_t kCostTerms = 38;
+constexpr size_t kCostTerms = 37;
 using CostTerms = std::array<double, kCostTerms>;
 using CostWeights = CostTerms;
 
@@ -52,8 +53,8 @@ double weigh(const CostTerms& terms, const CostWeights& weights);
 double estimate_us(const Task& task, const Work& work, const CostWeights& weights);
 
 // Where fitting starts, and what a family uses until it has been fitted.
-constexpr CostWeights kPriorWeights{1,  1,  .7, 1,  1,  1,  .7, .9, .3,  .2,  .1,  .2, .2,
-                                    .1, .3, .1, .7, .3, .2, .3, .5, 1,   .8,  1,   .5, .5,
-                                    .1, .1, .1, .1, .1, .1, .1, .1, .03, .02, .02, 1};
+constexpr CostWeights kPriorWeights{1,  1,  .7, 1,  1,  1,  .7, .9, .3,  .2,  .1, .2, .2,
+                                    .1, .3, .1, .7, .3, .2, .3, .5, 1,   .8,  1,  .5, .5,
+                                    .1, .1, .1, .1, .1, .1, .1, .1, .03, .05, 1};
 
 }  // namespace hone::kernels

@@ -25,7 +25,8 @@ void drop_hopeless(std::vector<Choice>& ranked) {
   std::map<std::string, int> seen;
   std::vector<Choice> kept;
   for (Choice& choice : ranked) {
-    if (++seen[choice.family] <= always_kept || choice.estimate_us < hopeless * kept.front().estimate_us) {
+    if (++seen[choice.family] <= always_kept ||
+        choice.estimate_us < hopeless * kept.front().estimate_us) {
       kept.push_back(std::move(choice));
     }
   }

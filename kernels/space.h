@@ -103,7 +103,7 @@ class Space {
       if (!task.target.dependent_launch || choices.size() > 3 * most_with_other_releases) continue;
       // The model cannot tell when these win, so they are left for refining around a leader.
       choice.estimate_us *= 1.2;
-      for (const int release : {3, 2}) {
+      for (const int release : {kEarly, kLate}) {
         choice.config["release"] = release;
         choices.push_back(choice);
       }

@@ -36,7 +36,7 @@ void describe_nvidia(Target& target, std::string_view architecture) {
   target.tile_tf32 = {"MmaSyncTile", 8, 2, 8, 4, 4, 4, 650, 4};
   if (sm == 90) target.tile_f32 = {"MmaF64Tile", 8, 2, 8, 4, 4, 4, 128, 2, 2};
   target.async_copy = true;
-  target.dependent_launch = target.bulk_prefetch = sm >= 90;
+  target.dependent_launch = sm >= 90;
   target.max_cluster = sm == 90 ? 16 : sm > 90 ? 8 : 1;
   target.wgmma = sm == 90;
 }
@@ -45,6 +45,7 @@ void describe_amd(Target& target, std::string_view architecture) {
   const std::string_view name = architecture.substr(0, architecture.find(':'));
   target.header = "kernels/device/arch/amd.h";
   target.max_threads = UINT32_MAX;
+  target.register_excess = 1.7;
   if (name.starts_with("gfx9")) target.wave_size = 64;
   if (name == "gfx90a" || name.starts_with("gfx94") || name == "gfx950") {
     target.registers_a_unit = 128 << 10;

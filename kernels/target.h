@@ -38,6 +38,8 @@ struct Target {
   int shared_bytes_a_block = 64 << 10;
   int shared_bytes_a_unit = 64 << 10;
   int registers_a_unit = 64 << 10;
+  // How many more its compiler takes than the families estimate.
+  double register_excess = 1;
   int threads_a_unit = 2048;
   // Along x, a grid may have this many blocks and this many threads.
   int64_t max_blocks = INT32_MAX;
@@ -47,7 +49,7 @@ struct Target {
   std::optional<TileShape> tile_16_bit, tile_f32, tile_tf32;
   bool async_copy = false;
   bool dependent_launch = false;
-  bool bulk_prefetch = false;
+
   int max_cluster = 1;
   bool wgmma = false;
 };

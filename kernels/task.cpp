@@ -53,11 +53,11 @@ Task::Task(const v1::Problem& canonical_problem, const v1::Device& device)
   for (const Tensor& tensor : tensors(problem)) {
     const auto bytes = static_cast<double>(tensor.span_bytes());
     all_bytes += bytes;
-    if (tensor.role == "weight") weight_bytes = tensor.span_bytes();
+    if (tensor.role == "weight") dram_bytes = bytes;
     if (tensor.role == "output") empty = tensor.elements() == 0;
     wide |= bytes / tensor.element_bytes >= kNarrowElements;
   }
-  dram_bytes = std::max(static_cast<double>(weight_bytes), all_bytes - kCachedBytes);
+  dram_bytes = std::max(dram_bytes, all_bytes - kCachedBytes);
   wide |= problem.has_conv() && padded_elements(problem.conv()) >= kNarrowElements;
 }
 

@@ -21,7 +21,7 @@ struct K {
   int staged_weights = 0;
   // Filter rows taken at once.
   int piece_h = 1;
-  int release = 1;
+  int release = kAfterWait;
 };
 
 constexpr auto kKnobs = std::to_array<Knob<K>>({{"tile_c", &K::tile_c},
@@ -79,6 +79,7 @@ struct Kernel {
   [[nodiscard]] int block_h() const { return k.block_spots / k.halo; }
   [[nodiscard]] int64_t taps() const { return s.filter_h * s.filter_w; }
   [[nodiscard]] int64_t piece_taps() const { return down.piece * across.piece; }
+  [[nodiscard]] int64_t pieces() const { return taps() / piece_taps(); }
   [[nodiscard]] int64_t spots() const { return s.batch * down.spots * across.spots; }
   [[nodiscard]] int64_t channel_blocks() const { return ceil_div(s.filters, block_channels()); }
   [[nodiscard]] int64_t spot_blocks() const {
@@ -141,7 +142,7 @@ struct Kernel {
 
   void add_input(Work& work) const {
     const int bytes = task.in_bytes;
-    const auto pieces = static_cast<double>(taps() / piece_taps());
+    const auto pieces = static_cast<double>(this->pieces());
     const auto held =
         static_cast<double>(down.patch * round_up((lead + across.patch) * k.tile_c, in_vector));
     const double loads = pieces * held / in_vector;
@@ -205,7 +206,7 @@ struct Kernel {
         1.0 * tensors * outputs * threads() * task.out_bytes * sector_waste(task.out_bytes);
     add_input(work);
     add_weights(work);
-    work.rounds = static_cast<double>(taps() / piece_taps());
+    work.rounds = static_cast<double>(pieces());
     work.release = k.release;
     work.own = {k.halo > 0 ? 1.0 : 0.0, 1.0 * k.staged_weights,
                 static_cast<double>(outputs * piece_taps()) / 500};

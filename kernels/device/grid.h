@@ -27,22 +27,6 @@ HONE_FN void release_successor_if(Release now) {
   if (Cfg::release == int(now)) release_successor();
 }
 
-// Has the launch's first blocks ask for all the weights, a share each, so that DRAM delivers them
-// at full speed however few blocks there are and whatever they can keep in flight.
-template <class Cfg>
-HONE_FN void warm_weights(const void* weights) {
-  if constexpr (Cfg::warmed_bytes > 0) {
-    constexpr int piece = 4096;
-    constexpr int pieces = ceil_div(Cfg::warmed_bytes, piece);
-    if (blockIdx.x >= Cfg::warming_blocks || threadIdx.x >= 32) return;
-    HONE_NO_UNROLL for (int i = int(threadIdx.x * Cfg::warming_blocks + blockIdx.x); i < pieces;
-                        i += 32 * Cfg::warming_blocks) {
-      prefetch(static_cast<const char*>(weights) + i * piece,
-               lesser(piece, Cfg::warmed_bytes - i * piece));
-    }
-  }
-}
-
 // Runs `read_weights` as early as is safe.
 template <class Cfg, class Read>
 HONE_FN void read_weights_and_wait(Read read_weights) {

@@ -23,7 +23,7 @@ constexpr auto kKnobs = std::to_array<Knob<K>>({{"swap", &K::swap},
                                                 {"splits", &K::splits},
                                                 {"join", &K::join},
                                                 {"depth", &K::depth},
-                                                {"warm", &K::warm},
+
                                                 {"release", &K::release}});
 
 struct Kernel : Waves {
@@ -138,8 +138,7 @@ std::vector<Choice> candidates(const Task& task) {
               }
               return depths;
             })
-      .keep([&](const K& k) { return make(k).k_fits(); })
-      .vary(&K::warm, [&](const K&) { return warm_values(task); });
+      .keep([&](const K& k) { return make(k).k_fits(); });
   return space.ranked(task, kKnobs,
                       {{&K::k_lanes, &K::left_tiles, &K::right_tiles},
                        {&K::k_lanes, &K::slices, &K::cluster, &K::splits}},

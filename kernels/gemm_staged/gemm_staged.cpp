@@ -24,7 +24,7 @@ constexpr auto kKnobs = std::to_array<Knob<K>>({{"swap", &K::swap},
                                                 {"join", &K::join},
                                                 {"depth", &K::depth},
                                                 {"stages", &K::stages},
-                                                {"warm", &K::warm},
+
                                                 {"release", &K::release}});
 
 // One side's layout in shared memory, in elements.
@@ -95,7 +95,7 @@ struct Kernel : Waves {
                        reads * std::max(read * bytes / 8.0, distinct_bytes / 128));
     const double units = stage.along_k ? std::ceil(copies * stage.run * bytes / 16) : copies;
     work.registers += static_cast<int>(
-        side.slots * shape.k_vector * bytes / 4 + units * (side.operand.window ? 4 : 2) +
+        side.slots * shape.k_vector * bytes / 4.0 + units * (side.operand.window ? 4 : 2) +
         (async(stage) ? 0 : copies * std::max(1, stage.run * bytes / 4)));
   }
 
@@ -155,7 +155,6 @@ std::vector<Choice> candidates(const Task& task) {
     };
     return std::vector{capped(3), capped(4), capped(6)};
   });
-  space.vary(&K::warm, [&](const K&) { return warm_values(task); });
   return space.ranked(task, kKnobs,
                       {{&K::k_lanes, &K::left_tiles, &K::right_tiles},
                        {&K::left_waves, &K::right_waves, &K::cluster, &K::splits}},

@@ -118,7 +118,6 @@ HONE_FN void gemm_staged(const typename Cfg::In* left_data, const typename Cfg::
 
   release_successor_if<Cfg>(Release::early);
   if (spare_block<typename Cfg::Grid>()) return;
-  warm_weights<Cfg>(Left::weights ? left_data : right_data);
   Reduction<Cfg> reduction(to);
   const auto& tile = reduction.tile();
   Wave wave;

@@ -22,7 +22,7 @@ constexpr auto kKnobs = std::to_array<Knob<K>>({{"swap", &K::swap},
                                                 {"splits", &K::splits},
                                                 {"join", &K::join},
                                                 {"resident", &K::resident},
-                                                {"warm", &K::warm},
+
                                                 {"release", &K::release}});
 
 constexpr int kGroupThreads = 128;
@@ -188,8 +188,6 @@ std::vector<Choice> candidates(const Task& task) {
     return make(k).resources_fit() && !same &&
            (k.resident <= 2 || make(k).blocks() > 2 * task.target.compute_units);
   });
-  space.vary(&K::warm,
-             [&](const K&) { return product->repacked ? std::vector{0} : warm_values(task); });
   return space.ranked(
       task, kKnobs,
       {{&K::groups, &K::left_tiles, &K::width}, {&K::cluster, &K::splits, &K::pair, &K::buffers}},
@@ -227,8 +225,7 @@ v1::Plan plan(const Task& task, const Config& config) {
   Entry entry{
       .name = "hone_gemm_wgmma",
       .function = kernel.persistent() ? "gemm_wgmma_persistent<Cfg>" : "gemm_wgmma<Cfg>",
-      .inputs = {pointer_to(knobs.warm != 0 ? "weight" : ""),
-                 operand_map(product, tiling.left, tiling.block.left_tile / (left_halved ? 2 : 1)),
+      .inputs = {operand_map(product, tiling.left, tiling.block.left_tile / (left_halved ? 2 : 1)),
                  operand_map(product, tiling.right, knobs.width / (right_halved ? 2 : 1))},
       .blocks = kernel.blocks(),
       .threads = kernel.threads(),

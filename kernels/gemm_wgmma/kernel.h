@@ -12,10 +12,8 @@ template <class Cfg>
 constexpr int producer_wave = Cfg::workers / 32;
 
 template <class Cfg>
-HONE_FN void start_ring(const void* weights, const TensorMap& left, const TensorMap& right,
-                        int wave) {
+HONE_FN void start_ring(const TensorMap& left, const TensorMap& right, int wave) {
   release_successor_if<Cfg>(Release::early);
-  warm_weights<Cfg>(weights);
   if (wave == producer_wave<Cfg> && elected()) {
     prefetch_map(left);
     prefetch_map(right);
@@ -30,10 +28,9 @@ HONE_FN void start_ring(const void* weights, const TensorMap& left, const Tensor
 
 // One tile a block, with k split in any way.
 template <class Cfg>
-HONE_FN void gemm_wgmma(const void* weights, const TensorMap& left, const TensorMap& right,
-                        const Destination<Cfg>& to) {
+HONE_FN void gemm_wgmma(const TensorMap& left, const TensorMap& right, const Destination<Cfg>& to) {
   const int wave = wave_index();
-  start_ring<Cfg>(weights, left, right, wave);
+  start_ring<Cfg>(left, right, wave);
   Reduction<Cfg> reduction(to);
   const Rounds<Cfg> rounds(reduction.part());
   if (wave == producer_wave<Cfg> && elected())
@@ -114,13 +111,12 @@ class BoxWriter {
 
 // Blocks stay for tile after tile, so that loading the next overlaps writing the last.
 template <class Cfg>
-HONE_FN void gemm_wgmma_persistent(const void* weights, const TensorMap& left,
-                                   const TensorMap& right, const TensorMap& output,
-                                   const Destination<Cfg>& to) {
+HONE_FN void gemm_wgmma_persistent(const TensorMap& left, const TensorMap& right,
+                                   const TensorMap& output, const Destination<Cfg>& to) {
   constexpr u32 stride = Cfg::Grid::blocks;
   constexpr u32 tiles = u32(Cfg::batches) * Cfg::Left::tiles * Cfg::Right::tiles * Cfg::sharers;
   const int wave = wave_index();
-  start_ring<Cfg>(weights, left, right, wave);
+  start_ring<Cfg>(left, right, wave);
   if (wave == producer_wave<Cfg>) {
     if (elected()) {
       prefetch_map(output);

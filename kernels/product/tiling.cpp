@@ -9,9 +9,6 @@ namespace {
 enum Join { kLastBlock, kSecondKernel, kAtomics };
 
 constexpr int kJoinThreads = 128;
-// Less arrives with the first loads anyway, and more would not stay in the L2 until it is used.
-constexpr int64_t kLeastWarmedBytes = 256 << 10;
-constexpr int64_t kMostWarmedBytes = 20 << 20;
 
 }  // namespace
 
@@ -113,17 +110,9 @@ std::vector<int> Tiling::joins() const {
   return {kLastBlock, kSecondKernel, kAtomics};
 }
 
-std::vector<int> warm_values(const Task& task) {
-  const bool useful = task.target.bulk_prefetch && task.problem.alignment_bytes() == 16 &&
-                      task.weight_bytes >= kLeastWarmedBytes &&
-                      task.weight_bytes <= kMostWarmedBytes;
-  return useful ? std::vector{0, 1} : std::vector{0};
-}
-
 void Tiling::add_launch(Work& work) const {
   work.cluster = knobs.cluster * sharers();
   work.release = knobs.release;
-  work.warmed = knobs.warm != 0;
 }
 
 void Tiling::add_finish(Work& work) const {
@@ -186,8 +175,6 @@ v1::Plan Tiling::finish(PlanWriter& writer, Entry main) const {
       .set("splits", knobs.splits)
       .set("join", knobs.join)
       .set("join_vector", join_vector())
-      .set("warmed_bytes", knobs.warm * task.weight_bytes / 16 * 16)
-      .set("warming_blocks", std::min<int64_t>(main.blocks, task.target.compute_units))
       .set("join_threads", kJoinThreads)
       .set("counters", counters())
       .set("release", knobs.release)

@@ -21,10 +21,7 @@ struct ProductKnobs {
   // Steps of k that a wave takes a round.
   int depth = 1;
   int stages = 0;
-  int release = 1;
-
-  // All the weights are prefetched at the start.
-  int warm = 0;
+  int release = kAfterWait;
 
   // gemm_wgmma: groups of four waves, and the right side's tile.
   int groups = 1, width = 0;
@@ -93,8 +90,6 @@ class Tiling {
   [[nodiscard]] int64_t scratch_bytes() const;
   [[nodiscard]] int64_t state_bytes() const;
 };
-
-std::vector<int> warm_values(const Task& task);
 
 // Adds cluster, splits and join. make(knobs) gives an object with `tiling` and `rounds_to_split()`.
 template <class Make>

@@ -12,7 +12,7 @@ namespace rope {
 namespace {
 
 struct K {
-  int vector = 1, tile_heads = 1, threads = 0, release = 1;
+  int vector = 1, tile_heads = 1, threads = 0, release = kAfterWait;
 };
 
 constexpr auto kKnobs = std::to_array<Knob<K>>({{"vector", &K::vector},

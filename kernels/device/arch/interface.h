@@ -11,8 +11,6 @@ HONE_FN char* shared_memory();
 // Reads 2, 4, 8 or 16 aligned bytes of global memory without branching.
 template <int Bytes>
 HONE_FN Chunk<(Bytes + 3) / 4> load_chunk(const void* pointer, bool valid);
-// Asks for a range in the L2. Its start and its size are multiples of 16.
-HONE_FN void prefetch(const void* pointer, int bytes);
 // The same pointer, but the compiler will not fold later offsets into how it was computed.
 template <class T>
 HONE_FN const T* opaque(const T* pointer);

@@ -112,10 +112,6 @@ HONE_FN void wait_for_copies() {
 HONE_FN void wait_for_predecessor() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
 HONE_FN void release_successor() { asm volatile("griddepcontrol.launch_dependents;"); }
 
-HONE_FN void prefetch(const void* pointer, int bytes) {
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(pointer), "r"(bytes));
-}
-
 HONE_FN void cluster_sync() {
 #if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
   // A plain release would also wait for global memory, which costs a trip to the L2.

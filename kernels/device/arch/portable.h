@@ -42,7 +42,6 @@ HONE_FN const T* opaque(const T* pointer) {
   return pointer;
 }
 
-HONE_FN void prefetch(const void* /*pointer*/, int /*bytes*/) {}
 HONE_FN void wait_for_predecessor() {}
 HONE_FN void release_successor() {}
 HONE_FN void commit_copies() {}
