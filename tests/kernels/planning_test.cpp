@@ -5,9 +5,9 @@
 
 #include "formats/json.h"
 #include "gpu/limits.h"
-#include "tests/kernels/problems.h"
 #include "kernels/kernels.h"
 #include "proto/problem.h"
+#include "tests/kernels/problems.h"
 
 namespace hone::test {
 namespace {
@@ -69,22 +69,22 @@ TEST(Planning, SoDoesEveryTinyProduct) {
 
 TEST(Planning, SoDoExtremeShapes) {
   std::vector<v1::Problem> problems = problems_in("tests/cases/huge.jsonl");
-  for (const char* operation : {
-           R"("gemm":{"m":1,"n":1,"k":1,"batch":1000000000})",
-           R"("gemm":{"m":1,"n":1,"k":1000000000})",
-           R"("gemm":{"m":1000000000,"n":3,"k":1})",
-           R"("conv":{"input":[1,4,1,100000],"weight":[4,1,1,4099],"groups":4})",
-           R"("conv":{"input":[1,8,300,300],"weight":[8,1,257,255],"groups":8,"layout":"NHWC"})",
-           R"("conv":{"input":[1,8,9000,9000],"weight":[8,1,3,3],"groups":8,"stride":[3000,3000],
+  for (const char* operation :
+       {R"("gemm":{"m":1,"n":1,"k":1,"batch":1000000000})",
+        R"("gemm":{"m":1,"n":1,"k":1000000000})", R"("gemm":{"m":1000000000,"n":3,"k":1})",
+        R"("conv":{"input":[1,4,1,100000],"weight":[4,1,1,4099],"groups":4})",
+        R"("conv":{"input":[1,8,300,300],"weight":[8,1,257,255],"groups":8,"layout":"NHWC"})",
+        R"("conv":{"input":[1,8,9000,9000],"weight":[8,1,3,3],"groups":8,"stride":[3000,3000],
                       "dilation":[2000,2000]})",
-           R"("conv":{"input":[1,1,5,5],"weight":[100000,1,1,1]})",
-           R"("conv":{"input":[9000,100000,2,2],"weight":[100000,1,2,2],"groups":100000})",
-           R"("rope":{"batch":4096,"heads":64,"seq":8192,"headDim":6,"maxPositions":8192})"}) {
+        R"("conv":{"input":[1,1,5,5],"weight":[100000,1,1,1]})",
+        R"("conv":{"input":[9000,100000,2,2],"weight":[100000,1,2,2],"groups":100000})",
+        R"("rope":{"batch":4096,"heads":64,"seq":8192,"headDim":6,"maxPositions":8192})"}) {
     problems.push_back(problem_from(R"({"dtype":"F16",)" + std::string(operation) + "}"));
   }
   Random random = seeded(3);
   for (const v1::Problem& problem : problems) {
-    for (const char* architecture : kArchitectures) expect_launchable(problem, architecture, random);
+    for (const char* architecture : kArchitectures)
+      expect_launchable(problem, architecture, random);
   }
 }
 

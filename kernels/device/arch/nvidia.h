@@ -126,13 +126,6 @@ HONE_FN void cluster_linger() {
   asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }
 
-HONE_FN void mma_sync_f64(double (&sum)[4], const double (&a)[4], const double (&b)[2]) {
-  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
-      "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-      : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
-      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
-}
-
 HONE_FN const float* in_block(const float* shared, int rank) {
   const float* mapped;
   asm("mapa.u64 %0, %1, %2;" : "=l"(mapped) : "l"(shared), "r"(rank));
@@ -141,7 +134,18 @@ HONE_FN const float* in_block(const float* shared, int rank) {
 #else
 HONE_FN void wait_for_predecessor() {}
 HONE_FN void release_successor() {}
+// Each block is a cluster of its own.
+HONE_FN void cluster_sync() { __syncthreads(); }
+HONE_FN void cluster_linger() {}
+HONE_FN const float* in_block(const float* shared, int /*rank*/) { return shared; }
 #endif
+
+HONE_FN void mma_sync_f64(double (&sum)[4], const double (&a)[4], const double (&b)[2]) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
+      "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
+      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+}
 
 HONE_FN u32 round_to_tf32(u32 bits) {
   asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(__uint_as_float(bits)));
