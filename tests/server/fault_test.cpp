@@ -62,7 +62,13 @@ TEST_F(Fault, Kill9AtAnyMomentLosesNoAcknowledgedResult) {
     // Past all that was acknowledged, or a lost record could be tuned again unnoticed.
     const int first = acknowledged.empty() ? 0 : acknowledged.rbegin()->first + 1;
     TuneStream stream = client.start(tuning(first, 200));
-    auto results = std::async(std::launch::async, [&] { return stream.rest(); });
+    // However slow the machine, most kills then fall among the commits.
+    const auto head = round % 4 == 1 ? std::nullopt : stream.next();
+    auto results = std::async(std::launch::async, [&] {
+      auto all = stream.rest();
+      if (head) all.push_back(*head);
+      return all;
+    });
     pause_up_to(80, random);
     ASSERT_EQ(daemon->stop(SIGKILL).code, 128 + SIGKILL) << read_file(log);
     for (const Result& result : results.get()) {
