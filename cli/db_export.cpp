@@ -21,6 +21,13 @@ std::string export_format(const DbOptions& options) {
   return extension == ".db" || extension == ".sqlite" ? "sqlite" : "jsonl";
 }
 
+// Renaming a file over a redirected standard output would destroy what was written to it before.
+bool to_standard_output(const std::filesystem::path& out) {
+  std::error_code absent;
+  return out.empty() || out == "-" || out == "/dev/stdout" ||
+         equivalent(out, "/dev/stdout", absent);
+}
+
 v1::Record only_record(db::Reader& reader, const db::Filter& filter) {
   int count = 0;
   v1::Record only;
@@ -61,13 +68,13 @@ void write_snapshot(db::Reader& reader, const db::Filter& filter,
 
 int db_export(const DbOptions& options) {
   const bool snapshot = export_format(options) == "sqlite";
-  if (snapshot && (options.out.empty() || options.no_code)) {
+  if (snapshot && (to_standard_output(options.out) || options.no_code)) {
     throw std::invalid_argument("an SQLite snapshot needs --out, and always holds the code");
   }
   DbSelector selector(options.selection);
   db::Store store(options.database, db::Access::read);
   db::Reader reader = store.read();
-  if (options.out.empty()) {
+  if (to_standard_output(options.out)) {
     write_text(options, reader, selector.filter(), std::cout);
     return selector.report_unmet();
   }

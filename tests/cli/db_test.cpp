@@ -54,6 +54,8 @@ TEST_F(Db, ExportsImportAsTheSameBytes) {
   EXPECT_FALSE(exists(folder_ / "snapshot.db-wal"));
   EXPECT_EQ(hone("db export --db snapshot.db --out second.jsonl").code, 0);
   EXPECT_TRUE(read("second.jsonl") == first);
+  EXPECT_TRUE(shell("echo kept; hone db export --db a.db --out /dev/stdout").out ==
+              "kept\n" + first);
   EXPECT_EQ(hone("db check --db snapshot.db").out, "ok: 5 records\n");
 
   EXPECT_THAT(hone("db export --db a.db --no-code").out, Not(HasSubstr("codeObject")));
