@@ -39,7 +39,7 @@ struct Kernel {
                {64 * knobs.groups * knobs.left_tiles, knobs.width, kGroupThreads * knobs.groups}) {}
 
   [[nodiscard]] bool persistent() const { return knobs.buffers > 0; }
-  [[nodiscard]] int threads() const { return tiling.block.workers + 32; }
+  [[nodiscard]] int threads() const { return tiling.block.workers + 64; }
   [[nodiscard]] int sum_registers() const { return knobs.left_tiles * knobs.width / 2; }
   [[nodiscard]] int boxes() const { return knobs.left_tiles * knobs.width / kLineElements; }
   [[nodiscard]] int box_registers() const { return 16 * task.operands - 8 * task.biases; }

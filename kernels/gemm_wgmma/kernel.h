@@ -1,4 +1,4 @@
-// A 16-bit product on Hopper: one thread drives the tensor copy engine, and groups of four waves
+// A 16-bit product on Hopper: two threads drive the tensor copy engine, and groups of four waves
 // multiply straight from shared memory.
 #pragma once
 
@@ -7,7 +7,7 @@
 
 namespace hone::device {
 
-// The wave after those that multiply drives the copy engine.
+// The two waves after those that multiply drive the copy engine.
 template <class Cfg>
 constexpr int producer_wave = Cfg::workers / 32;
 
@@ -26,6 +26,17 @@ HONE_FN void start_ring(const TensorMap& left, const TensorMap& right, int wave)
   }
 }
 
+// Calls run(producer) in one thread of each of those two waves.
+template <class Cfg, class Run>
+HONE_FN void produce(const TensorMap& left, const TensorMap& right, int wave, Run run) {
+  if (wave == producer_wave<Cfg>) {
+    if (elected()) run(Producer<Cfg, typename Cfg::Left>(left));
+  } else if (wave > producer_wave<Cfg>) {
+    if (elected()) run(Producer<Cfg, typename Cfg::Right>(right));
+  }
+  wave_sync();
+}
+
 // One tile a block, with k split in any way.
 template <class Cfg>
 HONE_FN void gemm_wgmma(const TensorMap& left, const TensorMap& right, const Destination<Cfg>& to) {
@@ -33,9 +44,8 @@ HONE_FN void gemm_wgmma(const TensorMap& left, const TensorMap& right, const Des
   start_ring<Cfg>(left, right, wave);
   Reduction<Cfg> reduction(to);
   const Rounds<Cfg> rounds(reduction.part());
-  if (wave == producer_wave<Cfg> && elected())
-    Producer<Cfg>(left, right).feed(reduction.tile(), rounds, true);
-  wave_sync();
+  produce<Cfg>(left, right, wave,
+               [&](auto producer) { producer.feed(reduction.tile(), rounds, true); });
   read_weights_and_wait<Cfg>([&] { reduction.fetch_biases(); });
   reduction.fetch_residuals();
   GroupTile<Cfg> group(wave);
@@ -117,15 +127,13 @@ HONE_FN void gemm_wgmma_persistent(const TensorMap& left, const TensorMap& right
   constexpr u32 tiles = u32(Cfg::batches) * Cfg::Left::tiles * Cfg::Right::tiles * Cfg::sharers;
   const int wave = wave_index();
   start_ring<Cfg>(left, right, wave);
-  if (wave == producer_wave<Cfg>) {
-    if (elected()) {
+  if (wave >= producer_wave<Cfg>) {
+    produce<Cfg>(left, right, wave, [&](auto producer) {
       prefetch_map(output);
-      Producer<Cfg> producer(left, right);
       HONE_NO_UNROLL for (u32 number = blockIdx.x; number < tiles; number += stride) {
         producer.feed(OutputTile<Cfg>(number), Rounds<Cfg>(0), number < stride);
       }
-    }
-    wave_sync();
+    });
     release_successor_if<Cfg>(Release::late);
   } else {
     wait_for_predecessor();

@@ -1,4 +1,4 @@
-// The ring of stages between the thread that drives the copy engine and the waves that multiply.
+// The ring of stages between the threads that drive the copy engine and the waves that multiply.
 #pragma once
 
 #include "kernels/device/arch/hopper_interface.h"
@@ -16,7 +16,7 @@ class Ring {
 
   HONE_FN void init() const {
     HONE_UNROLL for (int stage = 0; stage < Cfg::stages; ++stage) {
-      barrier_init(barriers() + 16 * stage, 1);
+      barrier_init(barriers() + 16 * stage, 2);
       barrier_init(barriers() + 16 * stage + 8, Cfg::workers / 32 * (Cfg::paired ? 2 : 1));
     }
     barrier_publish();
@@ -27,9 +27,10 @@ class Ring {
   HONE_FN u32 right() const { return left() + left_bytes; }
   HONE_FN u32 filled() const { return barriers() + 16 * stage_; }
 
-  HONE_FN void claim() const {
+  // Each side claims a stage for its own bytes.
+  HONE_FN void claim(int bytes) const {
     if (Cfg::refills) barrier_wait(filled() + 8, parity_ ^ 1);
-    barrier_expect(filled(), stage_bytes);
+    barrier_expect(filled(), bytes);
   }
 
   HONE_FN void wait_until_filled() const { barrier_wait(filled(), parity_); }
@@ -102,61 +103,43 @@ struct Rounds {
   HONE_FN explicit Rounds(int part)
       : first(part * each + lesser(part, extra)), longer(extra > 0 && part < extra) {}
 
-  // Calls visit(round) for the first `Limit` of them.
-  template <int Limit = most, class Visit>
+  template <class Visit>
   HONE_FN void for_each(Visit visit) const {
-    HONE_UNROLL_ROUNDS for (int round = 0; round < Limit; ++round) {
+    HONE_UNROLL_ROUNDS for (int round = 0; round < most; ++round) {
       if (extra > 0 && round == each && !longer) break;
       visit(round);
     }
   }
 };
 
-// One thread's work: keeps the ring full.
-template <class Cfg>
+// One thread's work: keeps one side of the ring full. With a thread for each side, the weights can
+// run ahead while the kernel before is still at work, and arrive in step with the rest when not.
+template <class Cfg, class Side>
 class Producer {
-  using Left = typename Cfg::Left;
-  using Right = typename Cfg::Right;
-
  public:
-  HONE_FN Producer(const TensorMap& left, const TensorMap& right) : left_(left), right_(right) {}
+  HONE_FN explicit Producer(const TensorMap& map) : map_(map) {}
 
-  // A block's first tile fills the ring with weights before it waits for the kernel ahead.
   template <class Tile>
   HONE_FN void feed(const Tile& tile, Rounds<Cfg> rounds, bool first) {
-    constexpr int early = Cfg::early_weights ? lesser(Cfg::stages, Rounds<Cfg>::most) : 0;
-    if (first) {
-      Ring<Cfg> ahead;
-      rounds.template for_each<early>([&](int round) {
-        barrier_expect(ahead.filled(), ahead.stage_bytes);
-        load(ahead, tile, rounds.first + round, true);
-        ahead.advance();
-      });
-      wait_for_predecessor();
-      release_successor_if<Cfg>(Release::after_wait);
-    }
+    constexpr bool left = same<Side, typename Cfg::Left>;
+    constexpr int early = Side::weights && Cfg::early_weights ? Cfg::stages : 0;
     rounds.for_each([&](int round) {
-      if (!first || round >= early) {
-        ring_.claim();
-        load(ring_, tile, rounds.first + round, true);
-      }
-      load(ring_, tile, rounds.first + round, false);
+      if (first && round == early) catch_up();
+      ring_.claim(Side::tile * line_bytes);
+      load_side<Cfg, Side>(left ? ring_.left() : ring_.right(), map_, ring_.filled(), tile.batch,
+                           left ? tile.left : tile.right, rounds.first + round);
       ring_.advance();
     });
+    if (first && early > 0) catch_up();
   }
 
  private:
-  template <class Tile>
-  HONE_FN void load(const Ring<Cfg>& ring, const Tile& tile, int round, bool weights) const {
-    if (Left::weights == weights) {
-      load_side<Cfg, Left>(ring.left(), left_, ring.filled(), tile.batch, tile.left, round);
-    } else {
-      load_side<Cfg, Right>(ring.right(), right_, ring.filled(), tile.batch, tile.right, round);
-    }
+  static HONE_FN void catch_up() {
+    wait_for_predecessor();
+    release_successor_if<Cfg>(Release::after_wait);
   }
 
-  const TensorMap& left_;
-  const TensorMap& right_;
+  const TensorMap& map_;
   Ring<Cfg> ring_;
 };
 
