@@ -7,6 +7,7 @@ import torch
 import torchvision
 from torch import nn
 from torch.nn import functional as F
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import hone.torch
 import hone.torch.compiler
@@ -96,6 +97,33 @@ def test_inductor_compiles_what_lies_between_layers(server):
     model = trained(nn.Sequential(block(), nn.MaxPool2d(2), residual)).to(memory_format=LAST)
     compiled = Compiled(model, server=server).check(image(2, 8, 8, 8))
     assert compiled.layers == [*["conv BIAS RELU"] * 2, "conv BIAS", "conv BIAS ADD RELU"]
+
+
+class DefersToSubclasses(TorchDispatchMode):
+    """Like the mode under which PyTorch 2.11 makes a graph's first call."""
+
+    supports_higher_order_operators = True
+
+    @classmethod
+    def ignore_compile_internals(cls):
+        return True
+
+    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+        if set(types) - {torch.Tensor}:
+            return NotImplemented
+        return operator(*args, **(kwargs or {}))
+
+
+def test_the_first_call_compiles_under_a_dispatch_mode(server, monkeypatch):
+    first_call = hone.torch.compiler._Program.__call__
+
+    def under_mode(program, inputs):
+        with DefersToSubclasses():
+            return first_call(program, inputs)
+
+    monkeypatch.setattr(hone.torch.compiler._Program, "__call__", under_mode)
+    model = nn.Sequential(block(), nn.MaxPool2d(2), block())
+    assert len(Compiled(model, server=server).check(image()).layers) == 2
 
 
 def test_linear_layers_fuse_across_reshapes(server, left_over):

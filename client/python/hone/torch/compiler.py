@@ -12,6 +12,7 @@ from torch._dynamo.backends.common import aot_autograd
 from torch._dynamo.backends.registry import lookup_backend
 from torch._guards import TracingContext
 from torch.fx import GraphModule
+from torch.utils._python_dispatch import _disable_current_modes
 
 import hone
 from hone.torch import nodes
@@ -94,7 +95,9 @@ class _Program:
         # The graph already holds the casts that autocast made.
         with torch._C._DisableAutocast():
             if self._run is None:
-                self._run = self._compile(inputs)
+                # A mode that watches this call must not see Inductor's tracing.
+                with _disable_current_modes():
+                    self._run = self._compile(inputs)
             return self._run(inputs)
 
     def _compile(self, inputs: list[Any]) -> Callable[..., Any]:
