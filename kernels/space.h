@@ -80,8 +80,9 @@ class Space {
     constexpr double markdown = 0.04;
     std::vector<std::pair<double, const Knobs*>> order;
     for (const Knobs& point : points_) {
-      if (const double us = estimate_us(task, work_of(point), weights); std::isfinite(us))
+      if (const double us = estimate_us(task, work_of(point), weights); std::isfinite(us)) {
         order.emplace_back(us, &point);
+      }
     }
     std::sort(order.begin(), order.end());
     for (const Kind& kind : kinds) {

@@ -67,8 +67,9 @@ struct Kernel {
       return;
     }
     const int64_t step = k.tile_w * s.stride_w;
-    if (across.shared)
+    if (across.shared) {
       halo_vector = widest_vector(task.in_vector, {s.in_w, step * std::max(1, k.halo)});
+    }
     if (across.piece == s.filter_w) in_vector = widest_vector(halo_vector, {step});
     lead = round_up(s.pad_left, k.halo > 0 ? halo_vector : in_vector) - s.pad_left;
     out_vector = widest_vector(task.out_vector, {s.out_w, k.tile_w});
@@ -147,8 +148,9 @@ struct Kernel {
         static_cast<double>(down.patch * round_up((lead + across.patch) * k.tile_c, in_vector));
     const double loads = pieces * held / in_vector;
     const double waves = std::ceil(1.0 * threads() / task.target.wave_size);
-    if (bytes == 2)
+    if (bytes == 2) {
       work.instructions += pieces * static_cast<double>(down.patch * across.patch) * k.tile_c;
+    }
     if (k.halo > 0) {
       const double copies = std::ceil(halo_elements() / halo_vector / threads());
       work.instructions += 20 + loads + 20 * copies;

@@ -148,8 +148,9 @@ std::vector<Choice> candidates(const Task& task) {
   vary_splits(space, make);
   space.keep([&](const K& k) { return make(k).k_fits(); }).vary(&K::stages, [&](const K& k) {
     const Kernel kernel = make(k);
-    if (!kernel.async(kernel.left_stage) || !kernel.async(kernel.right_stage))
+    if (!kernel.async(kernel.left_stage) || !kernel.async(kernel.right_stage)) {
       return std::vector{2};
+    }
     const auto capped = [&](int stages) {
       return static_cast<int>(std::min<int64_t>(stages, kernel.rounds() + 1));
     };

@@ -147,8 +147,9 @@ struct Kernel {
     work.registers =
         std::min(work.registers + (persistent() ? held_boxes() * box_registers() : 0), registers());
     work.shared_bytes = barrier_offset() + kBarrierBytes;
-    if (const auto& copy = tiling.product.repacked)
+    if (const auto& copy = tiling.product.repacked) {
       work.repacked_bytes = static_cast<double>(copy->bytes());
+    }
     work.own = {persistent() ? 1.0 : 0.0, knobs.pair != 0 ? 1.0 : 0.0,
                 knobs.groups == 1 ? work.matrix_cycles / 1000 : 0};
     return work;
@@ -180,12 +181,14 @@ std::vector<Choice> candidates(const Task& task) {
       .keep([&](const K& k) { return make(k).tiles_fit() && make(k).sum_registers() <= 128; });
   vary_splits(space, make);
   space.vary(&K::resident, {1, 2, 3, 4}).keep([&](const K& k) {
-    // Making room for one more block changes nothing if the whole of k fitted anyway.
-    K tighter = k;
-    ++tighter.resident;
-    const bool same = k.buffers == 0 && k.resident < 2 && make(tighter).resources_fit() &&
-                      make(tighter).stages() == make(k).stages();
-    return make(k).resources_fit() && !same &&
+    // A block that holds all its rounds in half of shared memory gains nothing from the whole.
+    K halved = k;
+    halved.resident = 2;
+    if (k.resident == 1 && k.buffers == 0 && make(halved).resources_fit() &&
+        make(halved).stages() == make(k).stages()) {
+      return false;
+    }
+    return make(k).resources_fit() &&
            (k.resident <= 2 || make(k).blocks() > 2 * task.target.compute_units);
   });
   return space.ranked(

@@ -33,8 +33,9 @@ v1::Argument mapped(const char* role, int64_t run, std::initializer_list<Axis> o
 }
 
 v1::Argument boxed(v1::Argument argument, int second, int third) {
-  for (const int extent : {kLineElements, second, third})
+  for (const int extent : {kLineElements, second, third}) {
     argument.mutable_tensor_map()->add_box(extent);
+  }
   return argument;
 }
 

@@ -49,8 +49,9 @@ int Tiling::out_vector() const {
 int Tiling::join_vector() const {
   int vector = out_vector();
   const int64_t threads = int64_t{kJoinThreads} * task.target.compute_units;
-  while (vector > 1 && (vector * knobs.splits > 64 || tiles() * area() / vector < threads / 2))
+  while (vector > 1 && (vector * knobs.splits > 64 || tiles() * area() / vector < threads / 2)) {
     vector /= 2;
+  }
   return vector;
 }
 
@@ -186,7 +187,7 @@ v1::Plan Tiling::finish(PlanWriter& writer, Entry main) const {
   main.cluster = knobs.cluster * sharers();
   if (const auto& from = product.repacked) {
     constexpr int threads = 256;
-    writer.include("kernels/gemm_wgmma/kernel_repack.h");
+    writer.include("kernels/device/repack.h");
     constants.nest("Repack", Constants()
                                  .set("lines", from->lines)
                                  .set("length", from->length)

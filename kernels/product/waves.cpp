@@ -90,8 +90,9 @@ Work Waves::work_without_feed() const {
   Work work{.blocks = tiling.blocks(), .threads = threads(), .registers = 24 + sum_registers()};
   work.instructions = 30 + steps * knobs.left_tiles * knobs.right_tiles * shape.instructions;
   if (knobs.k_lanes > 0) {
-    if (task.in_bytes == 2)
+    if (task.in_bytes == 2) {
       work.instructions += steps * (left.slots + right.slots) * shape.k_vector;
+    }
     work.instructions += 4 * sum_registers() * std::log2(knobs.k_lanes);
   }
   work.matrix_cycles = k_a_block * left.tile * right.tile / shape.rate;

@@ -50,8 +50,9 @@ std::string disassembly(const std::string& code_object) {
 
 // Products of a few rows are dot products, which a matrix instruction would not help.
 bool wants_matrix_instructions(const v1::Problem& problem) {
-  if (problem.dtype() == v1::F32 || problem.has_rope() || kernels::is_depthwise(problem))
+  if (problem.dtype() == v1::F32 || problem.has_rope() || kernels::is_depthwise(problem)) {
     return false;
+  }
   if (problem.has_gemm()) return problem.gemm().m() > 4;
   const ConvShape shape(problem.conv());
   return shape.batch * shape.out_h * shape.out_w > 4;

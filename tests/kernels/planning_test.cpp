@@ -83,8 +83,9 @@ TEST(Planning, SoDoExtremeShapes) {
   }
   Random random = seeded(3);
   for (const v1::Problem& problem : problems) {
-    for (const char* architecture : kArchitectures)
+    for (const char* architecture : kArchitectures) {
       expect_launchable(problem, architecture, random);
+    }
   }
 }
 

@@ -108,8 +108,10 @@ TEST_P(Streamed, ASplitKWinnerRepeatsItsBitsOverDirtyScratch) {
   const v1::Record record = tuned(
       fmt::format("dtype: F16 output_dtype: F32 gemm {{ m: {0} n: {0} k: {1} trans_b: true }} "
                   "epilogue {{ op: BIAS }}",
-                  on_gpu() ? 64 : 8, on_gpu() ? 65536 : 2048));
-  RecordProperty("winner", record.winner().family() + " " + record.winner().config());
+                  on_gpu() ? 64 : 8, on_gpu() ? 262144 : 2048));
+  if (on_gpu()) {
+    ASSERT_GT(parse_config(record.winner().config()).at("splits"), 1);
+  }
   gpu::Launcher launcher = bound(record, "input");
   const int64_t bytes = tensors(record.problem()).back().span_bytes();
   const int64_t scratch_bytes = record.plan().scratch_bytes() + 1;

@@ -145,8 +145,9 @@ HONE_FN void wgmma(float (&sum)[N / 2], u32 left, u32 right) {
   }
   for (u32 j = 0; j < N / 4; ++j) {
     described_row<T, RightAlongK>(right, j / 2 * 8 + lane % 4 * 2 + j % 2, b);
-    for (u32 k = 0; k < 32; ++k)
+    for (u32 k = 0; k < 32; ++k) {
       sum[j / 2 * 4 + k / 16 * 2 + j % 2] += a[k / 16][k % 16] * b[k % 16];
+    }
   }
 }
 
