@@ -28,9 +28,7 @@ if(HONE_TESTS)
 endif()
 
 foreach(folder proto gpu kernels db formats tuner server client cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 include(cmake/Packaging.cmake)

@@ -40,7 +40,23 @@ Reading ProblemSet::attempt(const std::function<void(Reading&)>& parse) {
 }
 
 void ProblemSet::add(const v1::Problem& problem, Reading& reading, int64_t samples) {
+  constexpr size_t kMostSpellings = 1 << 16;
   reading.label = problem.label();
+  // Commands that differ only in what Hone ignores spell one problem, which is validated once.
+  std::string spelling = problem.SerializeAsString();
+  spelling.append(reinterpret_cast<const char*>(&samples), sizeof samples);
+  auto known = spellings_.find(spelling);
+  if (known == spellings_.end()) {
+    if (spellings_.size() >= kMostSpellings) spellings_.clear();
+    known = spellings_.emplace(std::move(spelling), enter(problem, samples)).first;
+  }
+  for (const size_t index : known->second) {
+    reading.entries.emplace_back(index, std::max(problem.count(), 1));
+  }
+}
+
+std::vector<size_t> ProblemSet::enter(const v1::Problem& problem, int64_t samples) {
+  std::vector<size_t> indices;
   for (v1::Problem& variant : rewritten(canonical(problem), rewrite_, samples)) {
     if (entries_.size() >= kMaxProblems) {
       throw std::length_error(fmt::format("more than {} distinct problems", kMaxProblems));
@@ -49,8 +65,9 @@ void ProblemSet::add(const v1::Problem& problem, Reading& reading, int64_t sampl
     if (fresh) entries_.push_back({.problem = std::move(variant)});
     std::string& label = entries_[place->second].label;
     if (label.empty()) label = problem.label();
-    reading.entries.emplace_back(place->second, std::max(problem.count(), 1));
+    indices.push_back(place->second);
   }
+  return indices;
 }
 
 void ProblemSet::record(const Reading& reading, int64_t line) {

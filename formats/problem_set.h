@@ -82,10 +82,14 @@ class ProblemSet {
   [[nodiscard]] int64_t found_in_file() const { return found_in_file_; }
 
  private:
+  // The indices of the entries that a problem becomes.
+  std::vector<size_t> enter(const v1::Problem& problem, int64_t samples);
+
   Rewrite rewrite_;
   std::string file_;
   std::vector<Entry> entries_;
   std::unordered_map<std::string, size_t> index_;
+  std::unordered_map<std::string, std::vector<size_t>> spellings_;
   std::map<std::string, int64_t> notices_;
   std::vector<Rejection> rejections_;
   int64_t rejected_ = 0;

@@ -45,8 +45,9 @@ void describe_amd(Target& target, std::string_view architecture) {
   const std::string_view name = architecture.substr(0, architecture.find(':'));
   target.header = "kernels/device/arch/amd.h";
   target.max_threads = UINT32_MAX;
-  target.register_excess = 1.7;
+
   if (name.starts_with("gfx9")) target.wave_size = 64;
+  target.register_excess = name.starts_with("gfx9") ? 1.7 : 2;
   if (name == "gfx90a" || name.starts_with("gfx94") || name == "gfx950") {
     target.registers_a_unit = 128 << 10;
     target.tile_16_bit = {"MfmaTile", 16, 1, 16, 4, 8, 2, name == "gfx90a" ? 512 : 1024, 2};
