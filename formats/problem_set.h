@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "formats/rewrite.h"
@@ -104,6 +105,10 @@ class ReadingCache {
   const Reading& get(std::string_view text, const Parse& parse) {
     // Long texts share a slot.
     const size_t hash = text.size() > kMaxTextBytes ? 0 : std::hash<std::string_view>{}(text);
+    // Only a text that comes again is worth a copy.
+    if (std::exchange(last_hashes_[hash % kSlots], hash) != hash) {
+      return passing_ = ProblemSet::attempt(parse);
+    }
     auto& [known, reading] = slots_[hash % kSlots];
     if (known != text) {
       reading = ProblemSet::attempt(parse);
@@ -117,6 +122,8 @@ class ReadingCache {
   static constexpr size_t kMaxTextBytes = 1024;
 
   std::unordered_map<size_t, std::pair<std::string, Reading>> slots_;
+  std::vector<size_t> last_hashes_ = std::vector<size_t>(kSlots);
+  Reading passing_;
 };
 
 }  // namespace hone::formats
