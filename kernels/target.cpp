@@ -47,7 +47,7 @@ void describe_amd(Target& target, std::string_view architecture) {
   target.max_threads = UINT32_MAX;
 
   if (name.starts_with("gfx9")) target.wave_size = 64;
-  target.register_excess = name.starts_with("gfx9") ? 1.7 : 2;
+  target.register_excess = 1.7;
   if (name == "gfx90a" || name.starts_with("gfx94") || name == "gfx950") {
     target.registers_a_unit = 128 << 10;
     target.tile_16_bit = {"MfmaTile", 16, 1, 16, 4, 8, 2, name == "gfx90a" ? 512 : 1024, 2};

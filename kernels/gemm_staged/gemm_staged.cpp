@@ -141,6 +141,8 @@ std::vector<Choice> candidates(const Task& task) {
               return k.k_lanes == 0 ? std::vector{1, 2, 4} : std::vector{2, 4, 8};
             })
       .keep([&](const K& k) {
+        // Without asynchronous copies, a round so deep passes through too many registers.
+        if (k.depth > 4 && !task.target.async_copy) return false;
         const Kernel kernel = make(k);
         return kernel.threads() >= 64 && kernel.threads() <= (task.in_bytes == 2 ? 256 : 512) &&
                kernel.k_fits();
