@@ -49,7 +49,6 @@ struct Target {
   std::optional<TileShape> tile_16_bit, tile_f32, tile_tf32;
   bool async_copy = false;
   bool dependent_launch = false;
-
   int max_cluster = 1;
   bool wgmma = false;
 };

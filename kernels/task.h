@@ -20,7 +20,6 @@ struct Task {
   uint64_t bias_mask = 0;
   // Roughly what the epilogue costs an element.
   int epilogue_instructions = 1;
-
   // What cannot come from the cache, however good the kernel.
   double dram_bytes = 0;
   // Offsets need 64 bits.

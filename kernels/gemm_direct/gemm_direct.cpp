@@ -112,7 +112,6 @@ std::vector<Choice> candidates(const Task& task) {
       })
       .vary(&K::left_tiles, {1, 2, 4, 8})
       .vary(&K::right_tiles, {1, 2, 3, 4, 7, 8})
-
       .vary(&K::swap, [&](const K& k) { return make(k).swaps(); })
       .vary(&K::left_waves, {1, 2, 4})
       .vary(&K::right_waves, {1, 2, 4})
