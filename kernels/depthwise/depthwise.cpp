@@ -35,9 +35,8 @@ std::vector<int> block_spots_for(const Kernel& kernel) {
   for (const int threads : {32, 64, 128, 256, 512}) {
     const int64_t most = threads / k.block_c / std::max(1, k.halo);
     if (most == 0) continue;
-    // As even a share as that many blocks allow.
     const int64_t all = k.halo > 0 ? kernel.down.spots : kernel.spots();
-    counts.push_back(static_cast<int>(ceil_div(all, ceil_div(all, most))) * std::max(1, k.halo));
+    counts.push_back(static_cast<int>(even_share(all, most)) * std::max(1, k.halo));
   }
   return counts;
 }
@@ -78,7 +77,7 @@ std::vector<Choice> candidates(const Task& task) {
               if (s.filters != s.channels || s.filter_h * s.filter_w == 1) return widths;
               const int64_t all = make(k).across.spots;
               for (const int most : {4, 8, 16, 32}) {
-                widths.push_back(static_cast<int>(ceil_div(all, ceil_div(all, most))));
+                widths.push_back(static_cast<int>(even_share(all, most)));
               }
               return widths;
             })

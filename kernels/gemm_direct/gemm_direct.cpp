@@ -1,6 +1,4 @@
 // The search space and plan of kernel.h.
-#include <array>
-
 #include "kernels/arithmetic.h"
 #include "kernels/family.h"
 #include "kernels/product/waves.h"
@@ -10,21 +8,6 @@ namespace direct {
 namespace {
 
 using K = ProductKnobs;
-
-constexpr auto kKnobs = std::to_array<Knob<K>>({{"swap", &K::swap},
-                                                {"k_lanes", &K::k_lanes},
-                                                {"left_lanes", &K::left_lanes},
-                                                {"left_tiles", &K::left_tiles},
-                                                {"right_tiles", &K::right_tiles},
-                                                {"left_waves", &K::left_waves},
-                                                {"right_waves", &K::right_waves},
-                                                {"slices", &K::slices},
-                                                {"cluster", &K::cluster},
-                                                {"splits", &K::splits},
-                                                {"join", &K::join},
-                                                {"depth", &K::depth},
-
-                                                {"release", &K::release}});
 
 struct Kernel : Waves {
   Kernel(const Task& task, const Product& product, const K& knobs)
@@ -133,23 +116,23 @@ std::vector<Choice> candidates(const Task& task) {
               std::vector<int> depths;
               for (const int registers : {64, 144}) {
                 const int64_t most = std::clamp(registers / kernel.step_registers(), 1, 16);
-                depths.push_back(static_cast<int>(ceil_div(all, ceil_div(all, most))));
+                depths.push_back(static_cast<int>(even_share(all, most)));
               }
               return depths;
             })
       .keep([&](const K& k) { return make(k).k_fits(); });
-  return space.ranked(task, kKnobs,
+  return space.ranked(task, kWaveKnobs,
                       {{&K::k_lanes, &K::left_tiles, &K::right_tiles},
                        {&K::k_lanes, &K::slices, &K::cluster, &K::splits}},
                       fitted::gemm_direct, [&](const K& k) { return make(k).work(); });
 }
 
 Work work(const Task& task, const Config& config) {
-  return Kernel(task, Product::of(task).value(), read_knobs<K>(kKnobs, config)).work();
+  return Kernel(task, Product::of(task).value(), read_knobs<K>(kWaveKnobs, config)).work();
 }
 
 v1::Plan plan(const Task& task, const Config& config) {
-  const K knobs = read_knobs<K>(kKnobs, config);
+  const K knobs = read_knobs<K>(kWaveKnobs, config);
   const Product product = Product::of(task).value();
   const Kernel kernel(task, product, knobs);
   const auto side = [&](const WaveSide& which) {

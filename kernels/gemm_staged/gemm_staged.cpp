@@ -11,21 +11,11 @@ namespace {
 
 using K = ProductKnobs;
 
-constexpr auto kKnobs = std::to_array<Knob<K>>({{"swap", &K::swap},
-                                                {"k_lanes", &K::k_lanes},
-                                                {"left_lanes", &K::left_lanes},
-                                                {"left_tiles", &K::left_tiles},
-                                                {"right_tiles", &K::right_tiles},
-                                                {"left_waves", &K::left_waves},
-                                                {"right_waves", &K::right_waves},
-                                                {"slices", &K::slices},
-                                                {"cluster", &K::cluster},
-                                                {"splits", &K::splits},
-                                                {"join", &K::join},
-                                                {"depth", &K::depth},
-                                                {"stages", &K::stages},
-
-                                                {"release", &K::release}});
+constexpr auto kKnobs = [] {
+  std::array<Knob<K>, kWaveKnobs.size() + 1> all{{{"stages", &K::stages}}};
+  std::copy(kWaveKnobs.begin(), kWaveKnobs.end(), all.begin() + 1);
+  return all;
+}();
 
 // One side's layout in shared memory, in elements.
 struct Stage {

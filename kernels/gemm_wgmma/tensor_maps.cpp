@@ -1,5 +1,6 @@
 #include "kernels/gemm_wgmma/tensor_maps.h"
 
+#include "kernels/arithmetic.h"
 #include "kernels/convolution.h"
 
 namespace hone::kernels {
@@ -20,7 +21,7 @@ v1::Argument mapped(const char* role, int64_t run, std::initializer_list<Axis> o
   map.set_l2_promotion_bytes(256);
   map.add_extents(run);
   map.add_element_strides(1);
-  int64_t packed = (run + kMapVector - 1) / kMapVector * kMapVector;
+  int64_t packed = round_up(run, kMapVector);
   for (const Axis& axis : outer) {
     const bool unused = axis.stride == 0 || axis.extent == 1;
     const int64_t stride = unused ? packed : axis.stride;

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "kernels/arithmetic.h"
 #include "kernels/source.h"
 #include "kernels/task.h"
 #include "proto/tensors.h"
@@ -32,7 +33,7 @@ struct Repacked {
   int64_t lines, length, pitch;
   int vector;
 
-  [[nodiscard]] int64_t padded_length() const { return (length + 7) / 8 * 8; }
+  [[nodiscard]] int64_t padded_length() const { return round_up(length, 8); }
   [[nodiscard]] int64_t bytes() const { return 2 * lines * padded_length(); }
 };
 

@@ -1,10 +1,28 @@
 // The planner's side of kernels/device/wave_tile.h, shared by gemm_direct and gemm_staged.
 #pragma once
 
+#include <array>
+
 #include "kernels/arithmetic.h"
 #include "kernels/product/tiling.h"
 
 namespace hone::kernels {
+
+inline constexpr auto kWaveKnobs =
+    std::to_array<Knob<ProductKnobs>>({{"swap", &ProductKnobs::swap},
+                                       {"k_lanes", &ProductKnobs::k_lanes},
+                                       {"left_lanes", &ProductKnobs::left_lanes},
+                                       {"left_tiles", &ProductKnobs::left_tiles},
+                                       {"right_tiles", &ProductKnobs::right_tiles},
+                                       {"left_waves", &ProductKnobs::left_waves},
+                                       {"right_waves", &ProductKnobs::right_waves},
+                                       {"slices", &ProductKnobs::slices},
+                                       {"cluster", &ProductKnobs::cluster},
+                                       {"splits", &ProductKnobs::splits},
+                                       {"join", &ProductKnobs::join},
+                                       {"depth", &ProductKnobs::depth},
+
+                                       {"release", &ProductKnobs::release}});
 
 // One side of a wave's part.
 struct WaveSide {
