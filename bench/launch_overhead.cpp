@@ -139,7 +139,7 @@ void run(const gpu::Device& device) {
   fmt::print("{}\n\n| Arguments | Bare, us | Client, us | Difference |\n|---|---|---|---|\n",
              kind.product());
   measure("four pointers, new at each launch", false, 256);
-  if (!gpu::limits_of(kind.architecture()).tensor_maps) return;
+  if (!architecture_named(kind.architecture()).tensor_maps) return;
   measure("two of them tensor maps, unchanged", true, 0);
   measure("two of them tensor maps, new at each launch", true, 256);
 }

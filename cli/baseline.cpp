@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "formats/source.h"
 #include "formats/text.h"
+#include "proto/device.h"
 #include "proto/problem.h"
 
 namespace hone::cli {
@@ -47,7 +48,7 @@ Baseline::Baseline(const std::filesystem::path& file) : name_(file.string()) {
 
 void Baseline::require_comparable(const v1::Device& device, v1::TimingMode mode) const {
   for (const auto& [key, row] : rows_) {
-    if (row.device().SerializeAsString() != device.SerializeAsString()) {
+    if (!same_kind(row.device(), device)) {
       throw std::invalid_argument(fmt::format("{}: the baseline is from another device: {}, not {}",
                                               name_, device_text(row.device()),
                                               device_text(device)));

@@ -7,7 +7,7 @@
 #include "cli/output.h"
 #include "cli/rows.h"
 #include "cli/session.h"
-#include "formats/json.h"
+#include "proto/json.h"
 #include "proto/tensors.h"
 #include "tuner/tuner.h"
 
@@ -131,7 +131,7 @@ int bench_command(const CommonOptions& common, const BenchOptions& options) {
     *row.mutable_problem() = entry.problem;
     *row.mutable_device() = bench.device;
     measure_against(baseline, local, result, options, row);
-    const std::string json = formats::to_json(row);
+    const std::string json = to_json(row);
     saved += json + "\n";
     if (common.json) print_line(json);
     if (as_text) print_line(text_line(names.of(entry), bench_cells(bench, row)));

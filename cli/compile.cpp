@@ -9,8 +9,9 @@
 #include "cli/output.h"
 #include "cli/rows.h"
 #include "cli/session.h"
-#include "formats/json.h"
+#include "proto/architecture.h"
 #include "proto/digest.h"
+#include "proto/json.h"
 #include "tuner/tuner.h"
 
 namespace hone::cli {
@@ -40,7 +41,7 @@ std::vector<std::string> write_kernel(const std::filesystem::path& stem,
   plan.clear_code_object();
   record.clear_candidates();
   *record.mutable_problem() = entry.labelled();
-  write_bytes(files.front(), formats::to_json(record) + "\n");
+  write_bytes(files.front(), to_json(record) + "\n");
   return files;
 }
 
@@ -51,9 +52,8 @@ std::map<size_t, v1::Result> stored_winners(const CommonOptions& common,
   const ServiceOptions& service = common.service;
   if (service.server.empty() && !options.database_named && !exists(service.database)) return {};
   const auto of_target = [&](const v1::Device& device) {
-    const auto base = [](const std::string& name) { return name.substr(0, name.find(':')); };
     return device.vendor() != v1::Device::EMULATOR &&
-           base(device.architecture()) == base(options.target);
+           processor_of(device.architecture()) == processor_of(options.target);
   };
   Session session(service, Session::Need::kReadOnly);
   const auto kinds = session.devices().kinds();

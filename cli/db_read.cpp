@@ -8,8 +8,9 @@
 
 #include "cli/db_commands.h"
 #include "cli/output.h"
-#include "db/device_name.h"
-#include "formats/json.h"
+#include "proto/architecture.h"
+#include "proto/device.h"
+#include "proto/json.h"
 #include "proto/problem.h"
 
 namespace hone::cli {
@@ -20,7 +21,7 @@ std::string record_json(const v1::Record& record) {
   const db::Standing standing = db_standing(db::origin_of(record));
   return fmt::format(R"({{"id":"{}","stale":{},"withdrawn":{},{})", db::short_id(record),
                      standing == db::Standing::stale, standing == db::Standing::withdrawn,
-                     formats::to_json(record).substr(1));
+                     to_json(record).substr(1));
 }
 
 void print_trimmed(const std::string& line) {
@@ -64,16 +65,15 @@ void print_record(const v1::Record& record) {
     print_trimmed(fmt::format("{:10}{}", name, value));
   };
   field("Record", db::short_id(record) + "  " + describe(record.problem()));
-  field("Problem", formats::to_json(record.problem()));
-  field("Device", db::device_name(record.device()));
+  field("Problem", to_json(record.problem()));
+  field("Device", device_name(record.device()));
   field("Winner", winner_text(record));
   field("Tuned", fmt::format("{:%F %T} UTC in {:.1f} s by Hone {} with {}",
                              fmt::gmtime(made.tuned_at_unix_seconds()), made.tuning_seconds(),
                              made.hone_version(), made.compiler()));
   field("Workspace", fmt::format("{} bytes of scratch, {} of state", record.plan().scratch_bytes(),
                                  record.plan().state_bytes()));
-  for (const v1::Launch& launch : record.plan().launches())
-    field("Launch", formats::to_json(launch));
+  for (const v1::Launch& launch : record.plan().launches()) field("Launch", to_json(launch));
   print_line("");
   print_candidates(record);
   print_line("");
@@ -93,7 +93,7 @@ void print_difference(const v1::Record* before, const v1::Record* after, bool js
   const char mark = before == nullptr ? '+' : after == nullptr ? '-' : '~';
   std::string line =
       fmt::format("{} {}  {} on {}: {}", mark, db::short_id(either), describe(either.problem()),
-                  db::device_name(either.device()), winner_text(either));
+                  device_name(either.device()), winner_text(either));
   if (mark == '~') line += " -> " + winner_text(*after);
   print_trimmed(line);
 }
@@ -117,8 +117,7 @@ int db_list(const DbOptions& options) {
       return true;
     }
     const v1::Device& device = record.device();
-    const std::string architecture =
-        device.architecture().substr(0, device.architecture().find(':'));
+    const std::string architecture(processor_of(device.architecture()));
     print_trimmed(
         fmt::format(kListColumns, db::short_id(record),
                     time_text(record.winner().timing().time_us()), record.winner().family(),

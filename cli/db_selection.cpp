@@ -7,7 +7,7 @@
 #include "cli/db_commands.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
-#include "db/device_name.h"
+#include "proto/device.h"
 #include "proto/problem.h"
 #include "server/standing.h"
 
@@ -19,7 +19,7 @@ bool mentions(const std::string& text, const std::string& part) {
 }
 
 bool meets_conditions(const v1::Record& record, const DbSelection& wanted) {
-  return (wanted.device_name.empty() || db::answers_to(record.device(), wanted.device_name)) &&
+  return (wanted.device_name.empty() || answers_to(record.device(), wanted.device_name)) &&
          (wanted.family.empty() ||
           absl::EqualsIgnoreCase(record.winner().family(), wanted.family)) &&
          (wanted.text.empty() || mentions(describe(record.problem()), wanted.text)) &&

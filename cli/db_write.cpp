@@ -7,7 +7,7 @@
 
 #include "cli/db_commands.h"
 #include "cli/output.h"
-#include "db/device_name.h"
+#include "proto/device.h"
 #include "proto/problem.h"
 
 namespace hone::cli {
@@ -47,7 +47,7 @@ void require_selection(const DbOptions& options) {
 
 void print_named(const char* verb, const v1::Record& record) {
   print_line(printable(fmt::format("{} {}  {} on {}", verb, db::short_id(record),
-                                   describe(record.problem()), db::device_name(record.device()))));
+                                   describe(record.problem()), device_name(record.device()))));
 }
 
 int set_pins(const DbOptions& options, bool pinned) {

@@ -8,9 +8,9 @@
 #include "cli/output.h"
 #include "cli/rows.h"
 #include "cli/session.h"
-#include "db/device_name.h"
-#include "formats/json.h"
 #include "formats/read.h"
+#include "proto/device.h"
+#include "proto/json.h"
 #include "tuner/tuner.h"
 
 namespace hone::cli {
@@ -21,7 +21,7 @@ using DeviceKind = v1::ListDevicesResponse::Kind;
 
 void print_kind(const DeviceKind& kind, const std::string& first_column, bool json) {
   if (json) {
-    print_line(formats::to_json(kind));
+    print_line(to_json(kind));
     return;
   }
   std::string line = fmt::format("{}  {}", printable(first_column), device_text(kind.device()));
@@ -33,7 +33,7 @@ void print_kind(const DeviceKind& kind, const std::string& first_column, bool js
 DeviceKind kind_of(const tuner::Tuner& local, const v1::Device& device) {
   DeviceKind kind;
   *kind.mutable_device() = device;
-  kind.set_name(db::device_name(device));
+  kind.set_name(device_name(device));
   kind.set_count(1);
   kind.set_compiler(local.provenance(device).compiler());
   return kind;
@@ -85,7 +85,7 @@ int check_device(tuner::Tuner& local, const v1::Device& device, bool json) {
       report::CandidateRow row = row_of(candidate);
       row.set_label(entry.label);
       print_line(
-          json ? formats::to_json(row)
+          json ? to_json(row)
                : fmt::format("  {:22} {:12} {:>9} us  {}", entry.label, candidate.family(),
                              time_text(row.time_us()),
                              right ? "ok"

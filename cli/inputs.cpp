@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "cli/output.h"
-#include "formats/json.h"
 #include "formats/read.h"
 #include "formats/text.h"
 #include "proto/digest.h"
+#include "proto/json.h"
 #include "proto/problem.h"
 
 namespace hone::cli {
@@ -90,7 +90,7 @@ std::pair<std::string, std::string> split_binding(const std::string& text, const
 
 int problems_command(const CommonOptions& common) {
   const Inputs inputs = read_inputs(common.input);
-  for (const formats::Entry& entry : inputs.entries) print_line(formats::to_json(entry.labelled()));
+  for (const formats::Entry& entry : inputs.entries) print_line(to_json(entry.labelled()));
   return inputs.exit_code(false);
 }
 

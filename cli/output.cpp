@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "db/device_name.h"
+#include "proto/device.h"
 
 namespace hone::cli {
 namespace {
@@ -41,7 +41,7 @@ std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string device_text(const v1::Device& device) { return printable(db::device_name(device)); }
+std::string device_text(const v1::Device& device) { return printable(device_name(device)); }
 
 std::string read_bytes(const std::filesystem::path& path) {
   const std::ifstream file(path, std::ios::binary);

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "cli/output.h"
-#include "formats/json.h"
 #include "formats/text.h"
+#include "proto/json.h"
 #include "proto/problem.h"
 
 namespace hone::cli {
@@ -86,14 +86,14 @@ RowPrinter::RowPrinter(const Inputs& inputs, bool json) : json_(json), names_(in
     row.set_label(bad.label.empty() ? bad.place : bad.label);
     row.set_status(v1::Result::FAILED);
     row.set_error(bad.place + ": " + bad.message);
-    print_line(formats::to_json(row));
+    print_line(to_json(row));
   }
 }
 
 void RowPrinter::print(const formats::Entry& entry, const report::Row& row) {
   constexpr std::string_view kLine = "{}  {:7}  {:>9}  {}";
   if (json_) {
-    print_line(formats::to_json(row));
+    print_line(to_json(row));
   } else {
     if (tally_.empty())
       print_line(fmt::format(kLine, names_.heading(), "STATUS", "TIME us", "KERNEL"));

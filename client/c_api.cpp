@@ -2,10 +2,10 @@
 // Messages cross as proto3 JSON. Every call returns 0 or a gRPC status code, and leaves its answer
 // or its error's message for hone_reply().
 #include <fmt/format.h>
-#include <google/protobuf/util/json_util.h>
 
 #include "client/client.h"
 #include "client/kernel.h"
+#include "proto/json.h"
 
 namespace hone::client {
 namespace {
@@ -37,17 +37,11 @@ int guarded(const Work& work) noexcept {
 template <class Message>
 Message from_json(const char* json) {
   Message message;
-  const auto status = google::protobuf::util::JsonStringToMessage(json, &message);
-  if (!status.ok()) throw std::invalid_argument(std::string(status.message()));
+  parse_json(json, message);
   return message;
 }
 
-std::string to_json(const google::protobuf::Message& message) {
-  std::string json;
-  const auto status = google::protobuf::util::MessageToJsonString(message, &json);
-  if (!status.ok()) throw std::runtime_error(std::string(status.message()));
-  return json;
-}
+using hone::to_json;
 
 std::string to_json(const gpu::DeviceInfo& device) {
   return fmt::format(R"({{"kind":{},"ordinal":{}}})", to_json(device.kind), device.ordinal);

@@ -1,8 +1,8 @@
 // The client of a database file.
 #include "client/client.h"
-#include "db/device_name.h"
 #include "db/store.h"
 #include "kernels/kernels.h"
+#include "proto/device.h"
 #include "proto/problem.h"
 
 namespace hone::client {
@@ -23,7 +23,7 @@ v1::Device device_for(const v1::Target& target, db::Reader& reader) {
   if (target.has_device()) return target.device();
   std::vector<db::DeviceCount> kinds = reader.devices();
   std::erase_if(kinds, [&](const db::DeviceCount& kind) {
-    return !target.device_name().empty() && !db::answers_to(kind.device, target.device_name());
+    return !target.device_name().empty() && !answers_to(kind.device, target.device_name());
   });
   if (kinds.size() > 1) {
     throw Error(v1::Failure::INVALID_ARGUMENT, "target: several kinds of device fit; name one");
@@ -59,7 +59,7 @@ class DatabaseClient : public Client {
     for (const db::DeviceCount& stored : reading([&] { return store_.read().devices(); })) {
       v1::ListDevicesResponse::Kind& kind = *response.add_kinds();
       *kind.mutable_device() = stored.device;
-      kind.set_name(db::device_name(stored.device));
+      kind.set_name(device_name(stored.device));
       kind.set_records(stored.records);
     }
     return response;

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "db/device_name.h"
 #include "gpu/runtime.h"
+#include "proto/device.h"
 #include "proto/digest.h"
 #include "proto/problem.h"
 
@@ -20,10 +20,10 @@ gpu::Launcher load(const gpu::Device& device, const v1::Result& result) {
                                                               : "the problem has not been tuned"));
   }
   const v1::Record& record = result.record();
-  if (!gpu::same_kind(record.device(), device.info().kind)) {
+  if (!same_kind(record.device(), device.info().kind)) {
     throw std::invalid_argument(fmt::format("the kernel is for {}, not for {}",
-                                            db::device_name(record.device()),
-                                            db::device_name(device.info().kind)));
+                                            device_name(record.device()),
+                                            device_name(device.info().kind)));
   }
   const v1::Plan& plan = record.plan();
   if (!plan.code_object().empty() && digest(plan.code_object()) != plan.code_digest()) {

@@ -1,6 +1,5 @@
 #include "db/codec.h"
 
-#include <google/protobuf/util/json_util.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -39,13 +38,6 @@ std::optional<std::string> decompress(std::string_view frame, std::string_view b
 uint32_t checksum(std::string_view data, uint32_t earlier) {
   if (data.empty()) return earlier;
   return crc32_z(earlier, reinterpret_cast<const Bytef*>(data.data()), data.size());
-}
-
-std::string json_text(const google::protobuf::Message& message) {
-  std::string text;
-  const auto status = google::protobuf::util::MessageToJsonString(message, &text);
-  if (!status.ok()) throw std::runtime_error(status.ToString());
-  return text;
 }
 
 }  // namespace hone::db

@@ -1,14 +1,10 @@
-// Compression, checksums and JSON.
+// Compression and checksums.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-
-namespace google::protobuf {
-class Message;
-}
 
 namespace hone::db {
 
@@ -23,7 +19,5 @@ std::optional<std::string> decompress(std::string_view frame, std::string_view b
 
 // CRC-32, continuing from `earlier`.
 uint32_t checksum(std::string_view data, uint32_t earlier = 0);
-
-std::string json_text(const google::protobuf::Message& message);
 
 }  // namespace hone::db

@@ -3,7 +3,6 @@
 // Every line says where it belongs and vouches for itself, so no cut or edit goes unseen.
 #include <absl/strings/escaping.h>
 #include <fmt/core.h>
-#include <google/protobuf/util/json_util.h>
 
 #include <deque>
 #include <future>
@@ -17,6 +16,7 @@
 
 #include "db/codec.h"
 #include "db/transfer.h"
+#include "proto/json.h"
 
 namespace hone::db {
 namespace {
@@ -95,8 +95,7 @@ void open_line(ExportedLine& line) {
 
   line.text.resize(envelope);
   line.text += '}';
-  const auto status = google::protobuf::util::JsonStringToMessage(line.text, &line.record);
-  if (!status.ok()) throw std::invalid_argument(std::string(status.message()));
+  parse_json(line.text, line.record);
 }
 
 std::vector<ExportedLine> open_lines(std::vector<ExportedLine> lines) {
@@ -202,7 +201,7 @@ void export_lines(Reader& from, std::ostream& out, bool with_code, const Filter&
   int64_t place = 0;
   for_each_selected(from, filter, {with_code, with_code, true}, [&](v1::Record record) {
     const std::string source = std::exchange(*record.mutable_plan()->mutable_source(), {});
-    std::string line = json_text(record);
+    std::string line = to_json(record);
     line.pop_back();
     line += fmt::format(R"({}{{"line":{},"lines":{})", kEnvelope, ++place, lines);
     if (!source.empty()) {

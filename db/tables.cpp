@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
-#include "db/codec.h"
 #include "proto/config.h"
+#include "proto/json.h"
 #include "proto/problem.h"
 
 namespace hone::db {
@@ -80,7 +80,7 @@ void export_csv(Reader& from, std::ostream& out, const Filter& filter) {
         time(timing.spread_us()), v1::Effort_Name(record.effort()), record.cut_short(),
         record.pinned(), csv_cell(record.provenance().compiler()),
         csv_cell(record.provenance().kernels_digest()), record.provenance().tuned_at_unix_seconds(),
-        csv_cell(json_text(record.problem())));
+        csv_cell(to_json(record.problem())));
   });
 }
 
@@ -89,8 +89,8 @@ void export_t4(const v1::Record& record, std::ostream& out) {
   for (const v1::Candidate& candidate : record.candidates())
     results.push_back(t4_result(candidate));
   const OrderedJson metadata{{"timeunit", "milliseconds"},
-                             {"problem", OrderedJson::parse(json_text(record.problem()))},
-                             {"device", OrderedJson::parse(json_text(record.device()))}};
+                             {"problem", OrderedJson::parse(to_json(record.problem()))},
+                             {"device", OrderedJson::parse(to_json(record.device()))}};
   const OrderedJson file{{"schema_version", "1.0.0"}, {"metadata", metadata}, {"results", results}};
   out << file.dump(1) << '\n';
 }

@@ -105,11 +105,4 @@ void read_json(Source& source, ProblemSet& problems) {
   splitter.finish(source.line_number());
 }
 
-std::string to_json(const google::protobuf::Message& message) {
-  std::string text;
-  const auto status = google::protobuf::util::MessageToJsonString(message, &text);
-  if (!status.ok()) throw std::runtime_error(status.ToString());
-  return text;
-}
-
 }  // namespace hone::formats

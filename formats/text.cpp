@@ -1,5 +1,6 @@
 #include "formats/text.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,9 +17,7 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string lowered(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return result;
+  return absl::AsciiStrToLower({text.data(), text.size()});
 }
 
 bool holds(std::string_view text, std::string_view part) {

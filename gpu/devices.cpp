@@ -1,9 +1,9 @@
 #include "gpu/devices.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 
 #include "gpu/vendors.h"
@@ -47,7 +47,7 @@ std::vector<DeviceInfo> gpus() {
 }
 
 DeviceInfo emulated_device(std::string_view architecture) {
-  limits_of(architecture);
+  architecture_named(architecture);
   DeviceInfo info{.memory_bytes = emulator::memory_bytes()};
   info.kind.set_vendor(v1::Device::EMULATOR);
   info.kind.set_architecture(std::string(architecture));
@@ -57,10 +57,8 @@ DeviceInfo emulated_device(std::string_view architecture) {
 }
 
 std::vector<DeviceInfo> select_devices(std::string_view selector) {
-  std::string name;
-  for (const unsigned char c : selector) {
-    if (c != ' ') name += static_cast<char>(std::tolower(c));
-  }
+  std::string name = absl::AsciiStrToLower(std::string(selector));
+  std::erase(name, ' ');
   if (name == "gpu") return gpus();
   if (name == "cpu") return {emulated_device()};
   if (name.starts_with("cpu:")) return {emulated_device(name.substr(4))};
@@ -82,11 +80,6 @@ std::vector<DeviceInfo> select_devices(std::string_view selector) {
     chosen.push_back(all[index]);
   }
   return chosen;
-}
-
-bool same_kind(const v1::Device& a, const v1::Device& b) {
-  return a.vendor() == b.vendor() && a.architecture() == b.architecture() &&
-         a.product() == b.product() && a.compute_units() == b.compute_units();
 }
 
 }  // namespace hone::gpu

@@ -33,7 +33,4 @@ DeviceInfo emulated_device(std::string_view architecture = "sm_90");
 // std::invalid_argument for bad syntax and Unavailable for a device that is not there.
 std::vector<DeviceInfo> select_devices(std::string_view selector);
 
-// Whether code and records made for one serve the other.
-bool same_kind(const v1::Device& a, const v1::Device& b);
-
 }  // namespace hone::gpu

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "gpu/devices.h"
-#include "gpu/limits.h"
+#include "gpu/launch_shape.h"
 #include "hone/v1/plan.pb.h"
 
 namespace hone::gpu {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <stdexcept>
 
 #include "kernels/arithmetic.h"
@@ -14,39 +13,27 @@ namespace {
 // Every compute unit here is four SIMDs, each with a quarter of the registers.
 constexpr int kSimds = 4;
 
-int sm_number(std::string_view architecture) {
-  int number = 0;
-  architecture.remove_prefix(3);
-  std::from_chars(architecture.data(), architecture.data() + architecture.size(), number);
-  return number;
-}
-
 void describe_nvidia(Target& target, std::string_view architecture) {
-  const int sm = sm_number(architecture);
+  const int sm = target.sm;
   if (sm < 80) {
     throw std::invalid_argument(std::string(architecture) + ": NVIDIA GPUs need sm_80 or later");
   }
   target.header = "kernels/device/arch/nvidia.h";
   target.hopper_header = "kernels/device/arch/hopper.h";
-  const bool large = sm == 90 || sm / 10 == 10;
-  target.shared_bytes_a_unit = (large ? 228 : sm == 80 || sm == 87 ? 164 : 100) << 10;
-  target.shared_bytes_a_block = target.shared_bytes_a_unit - 1024;
-  target.threads_a_unit = large || sm == 80 ? 2048 : 1536;
+  // The driver keeps this much for each block.
+  target.shared_bytes_a_unit += 1024;
+  target.threads_a_unit = sm == 80 || sm == 90 || sm / 10 == 10 ? 2048 : 1536;
   target.tile_16_bit = {"MmaSyncTile", 8, 2, 8, 4, 8, 4, 1300, 2};
   target.tile_tf32 = {"MmaSyncTile", 8, 2, 8, 4, 4, 4, 650, 4};
   if (sm == 90) target.tile_f32 = {"MmaF64Tile", 8, 2, 8, 4, 4, 4, 128, 2, 2};
   target.async_copy = true;
   target.dependent_launch = sm >= 90;
-  target.max_cluster = sm == 90 ? 16 : sm > 90 ? 8 : 1;
   target.wgmma = sm == 90;
 }
 
 void describe_amd(Target& target, std::string_view architecture) {
-  const std::string_view name = architecture.substr(0, architecture.find(':'));
+  const std::string_view name = processor_of(architecture);
   target.header = "kernels/device/arch/amd.h";
-  target.max_threads = UINT32_MAX;
-
-  if (name.starts_with("gfx9")) target.wave_size = 64;
   target.register_excess = 1.7;
   if (name == "gfx90a" || name.starts_with("gfx94") || name == "gfx950") {
     target.registers_a_unit = 128 << 10;
@@ -57,21 +44,14 @@ void describe_amd(Target& target, std::string_view architecture) {
   } else if (name.starts_with("gfx120")) {
     target.tile_16_bit = {"WmmaTile", 16, 1, 16, 2, 8, 1, 1024, 1};
   }
-  if (name == "gfx950") target.shared_bytes_a_block = target.shared_bytes_a_unit = 160 << 10;
 }
 
 }  // namespace
 
-Target::Target(const v1::Device& device) : compute_units(std::max(1, device.compute_units())) {
-  const std::string& architecture = device.architecture();
-  if (architecture.starts_with("sm_")) {
-    describe_nvidia(*this, architecture);
-  } else if (architecture.starts_with("gfx")) {
-    describe_amd(*this, architecture);
-  } else {
-    throw std::invalid_argument("'" + architecture +
-                                "' is not an architecture; expected one such as gfx942 or sm_90");
-  }
+Target::Target(const v1::Device& device)
+    : Architecture(architecture_named(device.architecture())),
+      compute_units(std::max(1, device.compute_units())) {
+  (sm > 0 ? describe_nvidia : describe_amd)(*this, device.architecture());
   if (device.vendor() == v1::Device::EMULATOR) {
     header = "kernels/device/arch/emulator.h";
     hopper_header = "kernels/device/arch/emulator_hopper.h";

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "hone/v1/device.pb.h"
+#include "proto/architecture.h"
 
 namespace hone::kernels {
 
@@ -26,7 +27,7 @@ struct TileShape {
   int sum_words = 1;
 };
 
-struct Target {
+struct Target : Architecture {
   // Throws std::invalid_argument for an architecture that Hone has no kernels for.
   explicit Target(const v1::Device& device);
 
@@ -34,22 +35,18 @@ struct Target {
   std::string header, hopper_header;
 
   int compute_units;
-  int wave_size = 32;
-  int shared_bytes_a_block = 64 << 10;
-  int shared_bytes_a_unit = 64 << 10;
+  int shared_bytes_a_unit = shared_bytes_a_block;
   int registers_a_unit = 64 << 10;
   // How many more its compiler takes than the families estimate.
   double register_excess = 1;
   int threads_a_unit = 2048;
-  // Along x, a grid may have this many blocks and this many threads.
+  // Along x, a grid may have this many blocks.
   int64_t max_blocks = INT32_MAX;
-  int64_t max_threads = INT64_MAX;
 
   // Matrix instructions, by the inputs they take.
   std::optional<TileShape> tile_16_bit, tile_f32, tile_tf32;
   bool async_copy = false;
   bool dependent_launch = false;
-  int max_cluster = 1;
   bool wgmma = false;
 };
 

@@ -14,7 +14,7 @@ set_source_files_properties(${messages} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 hone_library(proto SOURCES ${sources} ${messages} LINK protobuf::libprotobuf fmt::fmt
-             OpenSSL::Crypto)
+             absl::strings OpenSSL::Crypto)
 target_include_directories(hone_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 
 add_subdirectory(rpc)

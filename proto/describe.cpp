@@ -1,18 +1,14 @@
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "proto/problem.h"
 
 namespace hone {
 namespace {
 
-std::string type_text(v1::DataType type) {
-  std::string name = v1::DataType_Name(type);
-  for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
-  return name;
-}
+std::string type_text(v1::DataType type) { return absl::AsciiStrToLower(v1::DataType_Name(type)); }
 
 // " s2" or " s2,1"; nothing where every value is the usual one.
 std::string unusual(char tag, const google::protobuf::RepeatedField<int32_t>& values, int usual) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "db/device_name.h"
+#include "proto/device.h"
 #include "server/failure.h"
 
 namespace hone::server {
@@ -11,29 +11,24 @@ namespace {
 
 constexpr size_t kMaxTargetBytes = 1024;
 
-bool same_device(const v1::Device& a, const v1::Device& b) {
-  return a.vendor() == b.vendor() && a.architecture() == b.architecture() &&
-         a.product() == b.product() && a.compute_units() == b.compute_units();
-}
-
 Kind kind_of(const v1::Device& device) {
   Kind kind;
   *kind.mutable_device() = device;
   kind.mutable_device()->DiscardUnknownFields();
-  kind.set_name(db::device_name(device));
+  kind.set_name(device_name(device));
   return kind;
 }
 
 Kind& find_or_add(std::vector<Kind>& kinds, const v1::Device& device) {
   const auto found = std::find_if(kinds.begin(), kinds.end(), [&](const Kind& kind) {
-    return same_device(kind.device(), device);
+    return same_kind(kind.device(), device);
   });
   return found == kinds.end() ? kinds.emplace_back(kind_of(device)) : *found;
 }
 
 bool fits(const v1::Device& device, const v1::Target& target) {
-  if (target.has_device()) return same_device(device, target.device());
-  return target.device_name().empty() || db::answers_to(device, target.device_name());
+  if (target.has_device()) return same_kind(device, target.device());
+  return target.device_name().empty() || answers_to(device, target.device_name());
 }
 
 }  // namespace

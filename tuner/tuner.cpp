@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "gpu/devices.h"
+#include "proto/device.h"
 #include "tuner/host_arrays.h"
 #include "tuner/search.h"
 #include "tuner/trials.h"
@@ -46,7 +47,7 @@ class Tuner::Impl {
   Station& least_busy(const v1::Device& kind) {
     Station* best = nullptr;
     for (Station& station : stations_) {
-      if (!gpu::same_kind(station.gpu.kind(), kind)) continue;
+      if (!same_kind(station.gpu.kind(), kind)) continue;
       if (best == nullptr || station.sessions < best->sessions) best = &station;
     }
     if (best != nullptr) return *best;

@@ -10,6 +10,7 @@
 #include "gpu/compiler.h"
 #include "gpu/launcher.h"
 #include "kernels/kernels.h"
+#include "proto/device.h"
 #include "proto/problem.h"
 
 namespace hone::bench {
@@ -23,7 +24,7 @@ class Sampler {
   void launch_winners(const std::string& database) {
     db::Store store(database, db::Access::read);
     store.read().for_each({.code_object = true}, [&](const db::Key&, const v1::Record& record) {
-      if (gpu::same_kind(record.device(), kind()) && admit(record.winner().family())) {
+      if (same_kind(record.device(), kind()) && admit(record.winner().family())) {
         launch(record.problem(), record.winner().family(), record.winner().config(), record.plan());
       }
       return true;

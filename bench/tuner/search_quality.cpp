@@ -11,7 +11,7 @@
 #include <random>
 
 #include "bench/tuner/workload.h"
-#include "formats/json.h"
+#include "proto/json.h"
 #include "proto/problem.h"
 #include "tuner/selection.h"
 #include "tuner/tuner.h"
@@ -68,7 +68,7 @@ Row measure(tuner::Tuner& tuner, const v1::Problem& problem, const Settings& set
              exhaustive.candidates_size(), row.cut_short ? '*' : ' ', describe(problem));
   std::fflush(stdout);
   exhaustive.clear_plan();
-  dump << formats::to_json(exhaustive) << std::endl;
+  dump << to_json(exhaustive) << std::endl;
   return row;
 }
 

@@ -103,8 +103,8 @@ class HipRuntime : public ModuleRuntime<HipApi> {
  public:
   explicit HipRuntime(int ordinal) : ModuleRuntime(hip()), ordinal_(ordinal) {
     const hipDeviceProp_t properties = properties_of(ordinal);
-    limits_ = limits_of(properties.gcnArchName);
-    limits_.shared_bytes = static_cast<int64_t>(properties.sharedMemPerBlock);
+    limits_ = architecture_named(properties.gcnArchName);
+    limits_.shared_bytes_a_block = static_cast<int>(properties.sharedMemPerBlock);
   }
 
   void make_current() override { call(api().set_device, ordinal_); }
@@ -120,7 +120,7 @@ class HipRuntime : public ModuleRuntime<HipApi> {
 
  private:
   int ordinal_;
-  Limits limits_;
+  Architecture limits_;
 };
 
 }  // namespace

@@ -68,7 +68,7 @@ using Instant = std::chrono::steady_clock::time_point;
 
 class Emulator : public Runtime {
  public:
-  explicit Emulator(const std::string& architecture) : limits_(limits_of(architecture)) {}
+  explicit Emulator(const std::string& architecture) : limits_(architecture_named(architecture)) {}
 
   void make_current() override {}
 
@@ -160,8 +160,9 @@ class Emulator : public Runtime {
   int occupancy(void* /*function*/, const LaunchShape& shape) override {
     constexpr int64_t resident_threads = 2048;
     constexpr int64_t resident_blocks = 32;
-    return static_cast<int>(std::min({resident_blocks, resident_threads / shape.block_threads(),
-                                      limits_.shared_bytes / std::max(shape.shared_bytes, 1U)}));
+    return static_cast<int>(
+        std::min({resident_blocks, resident_threads / shape.block_threads(),
+                  limits_.shared_bytes_a_block / std::max<int64_t>(shape.shared_bytes, 1)}));
   }
 
   void launch(void* function, const LaunchShape& shape, bool /*dependent*/, void** arguments,
@@ -202,7 +203,7 @@ class Emulator : public Runtime {
     if (capturing(stream)) throw Error(fmt::format("cannot {} during a capture", action));
   }
 
-  Limits limits_;
+  Architecture limits_;
   std::mutex mutex_;
   std::map<void*, GuardedPages> allocations_;
 };

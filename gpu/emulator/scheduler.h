@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/emulator/abi.h"
-#include "gpu/limits.h"
+#include "gpu/launch_shape.h"
 
 namespace hone::gpu::emulator {
 

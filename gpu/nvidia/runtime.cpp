@@ -148,8 +148,8 @@ CUtensorMapL2promotion promotion_of(int bytes) {
 class CudaRuntime : public ModuleRuntime<CudaApi> {
  public:
   explicit CudaRuntime(int ordinal)
-      : ModuleRuntime(cuda()), limits_(limits_of(architecture_of(ordinal))) {
-    limits_.shared_bytes =
+      : ModuleRuntime(cuda()), limits_(architecture_named(architecture_of(ordinal))) {
+    limits_.shared_bytes_a_block =
         attribute_of(ordinal, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     // Never released: making the context again would cost a large part of a second.
     call(api().retain_context, &context_, device_at(ordinal));
@@ -235,7 +235,7 @@ class CudaRuntime : public ModuleRuntime<CudaApi> {
       call(api().set_function_attribute, as_function(function), attribute, wanted);
   }
 
-  Limits limits_;
+  Architecture limits_;
   CUcontext context_{};
   // Drivers up to CUDA 13.1 set a bit in tensor maps that is wrong for tensors under 128 KiB.
   // NVIDIA's CUTLASS clears it in the same way.

@@ -1,4 +1,4 @@
-#include "formats/json.h"
+#include "proto/json.h"
 #include "tests/cli/program.h"
 #include "tests/db/samples.h"
 
@@ -66,7 +66,7 @@ TEST_F(Bench, CatchesAStoredKernelThatIsWrong) {
     record.mutable_problem()->add_epilogue()->set_op(v1::EpilogueStep::RELU);
     samples::put(store, record);
   }
-  write("p", formats::to_json(record.problem()));
+  write("p", to_json(record.problem()));
   const Ended ended = bench("p --db a.db --json");
   EXPECT_EQ(ended.code, 1);
   EXPECT_THAT(ended.column("verdict"), ElementsAre("WRONG_ANSWER"));

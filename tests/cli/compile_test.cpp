@@ -1,7 +1,7 @@
 #include <cstdlib>
 
-#include "formats/json.h"
 #include "proto/digest.h"
+#include "proto/json.h"
 #include "tests/cli/program.h"
 #include "tests/db/samples.h"
 
@@ -54,7 +54,7 @@ TEST_F(CompileFromRecords, WritesTheStoredWinnerOfThatTarget) {
     samples::put(store, stored);
     samples::put(store, samples::record(0, samples::h100(), 1));
   }
-  write("p", formats::to_json(stored.problem()));
+  write("p", to_json(stored.problem()));
   const Ended ended = hone("compile p --target gfx942 --db a.db --out out --json");
   ASSERT_THAT(ended.column("status"), ElementsAre("CACHED")) << ended.err;
   EXPECT_EQ(read(ended.rows()[0]["files"].at(2)), stored.plan().code_object());

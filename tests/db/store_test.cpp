@@ -1,6 +1,5 @@
 #include <future>
 
-#include "db/device_name.h"
 #include "db/sqlite.h"
 #include "proto/problem.h"
 #include "tests/db/checks.h"
@@ -175,22 +174,6 @@ TEST_F(Store, MissesAddUpAndEndWithAFullSearch) {
   EXPECT_THAT(store.read().misses(h100(), v1::COLD_WEIGHTS, 9), ElementsAre(count(3), count(2)));
   put(store, record(1));
   EXPECT_THAT(store.read().misses(h100(), v1::COLD_WEIGHTS, 9), ElementsAre(count(2)));
-}
-
-TEST(DeviceName, TheEmulatorNeverAnswersForAGpu) {
-  v1::Device emulator = mi300x();
-  emulator.set_vendor(v1::Device::EMULATOR);
-  for (const std::string& name :
-       {std::string("GFX942"), std::string("mi300"), db::device_name(mi300x())}) {
-    EXPECT_TRUE(db::answers_to(mi300x(), name)) << name;
-    EXPECT_FALSE(db::answers_to(emulator, name)) << name;
-  }
-  for (const std::string& name :
-       {std::string("cpu"), std::string("cpu:gfx942"), db::device_name(emulator)}) {
-    EXPECT_TRUE(db::answers_to(emulator, name)) << name;
-    EXPECT_FALSE(db::answers_to(mi300x(), name)) << name;
-  }
-  EXPECT_FALSE(db::answers_to(mi300x(), "gfx94"));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-#include "formats/json.h"
+
+#include "proto/json.h"
 
 #include <fstream>
 

@@ -1,3 +1,5 @@
+#include "proto/device.h"
+
 #include "tests/gpu/fixture.h"
 
 namespace hone::gpu {

@@ -7,8 +7,8 @@
 #include <fstream>
 #include <future>
 
-#include "formats/json.h"
 #include "kernels/convolution.h"
+#include "proto/json.h"
 #include "tests/kernels/problems.h"
 #include "tuner/tuner.h"
 
@@ -84,7 +84,7 @@ class Amd : public testing::TestWithParam<std::string> {
   static void expect_sound(const std::vector<v1::Problem>& problems) {
     const v1::Device device = kernels::nominal_device(GetParam());
     for (const v1::Record& record : best_guesses(problems, device)) {
-      SCOPED_TRACE(formats::to_json(record.problem()) + " " + record.winner().config());
+      SCOPED_TRACE(to_json(record.problem()) + " " + record.winner().config());
       const kernels::Choice first = kernels::candidates(record.problem(), device).front();
       EXPECT_EQ(record.winner().config(), format_config(first.config));
       EXPECT_EQ(record.winner().resources().scratch_bytes(), 0);

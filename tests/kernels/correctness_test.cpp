@@ -8,7 +8,7 @@
 #include <set>
 #include <thread>
 
-#include "formats/json.h"
+#include "proto/json.h"
 #include "tests/kernels/problems.h"
 #include "tuner/tuner.h"
 
@@ -72,14 +72,14 @@ class Kernels : public testing::TestWithParam<std::string> {
         Random random = seeded(i);
         const v1::Device& device = tuner_->devices().front();
         const auto choices = pick(kernels::candidates(problems[i], device), random);
-        EXPECT_FALSE(choices.empty()) << formats::to_json(problems[i]);
+        EXPECT_FALSE(choices.empty()) << to_json(problems[i]);
         for (const v1::Candidate& tried : tuner_->verify(problems[i], device, choices)) {
           const auto outcome = tried.outcome();
           verified += outcome == v1::Candidate::VERIFIED ? 1 : 0;
           // Whether a large cluster can be placed is the hardware's to say.
           EXPECT_TRUE(outcome == v1::Candidate::VERIFIED || outcome == v1::Candidate::DUPLICATE ||
                       (on_gpu() && outcome == v1::Candidate::OVER_RESOURCES))
-              << formats::to_json(problems[i]) << '\n'
+              << to_json(problems[i]) << '\n'
               << tried.family() << ' ' << tried.config() << '\n'
               << v1::Candidate::Outcome_Name(outcome) << ": " << tried.detail().substr(0, 600);
         }

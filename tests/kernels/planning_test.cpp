@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "formats/json.h"
-#include "gpu/limits.h"
 #include "kernels/kernels.h"
+#include "proto/architecture.h"
+#include "proto/json.h"
 #include "proto/problem.h"
 #include "tests/kernels/problems.h"
 
@@ -19,9 +19,9 @@ constexpr std::array kArchitectures{"sm_90",  "sm_80",   "sm_86",   "gfx908",
                                     "gfx942", "gfx1030", "gfx1100", "gfx1201"};
 
 void expect_launchable(const v1::Problem& problem, const char* architecture, Random& random) {
-  SCOPED_TRACE(architecture + (" " + formats::to_json(problem)));
+  SCOPED_TRACE(architecture + (" " + to_json(problem)));
   const v1::Device device = kernels::nominal_device(architecture);
-  const gpu::Limits limits = gpu::limits_of(architecture);
+  const Architecture limits = architecture_named(architecture);
   const auto choices = kernels::candidates(problem, device);
   ASSERT_FALSE(choices.empty());
   for (const auto& choice : {choices.front(), choices[random() % choices.size()]}) {
@@ -34,7 +34,7 @@ void expect_launchable(const v1::Problem& problem, const char* architecture, Ran
       EXPECT_GT(launch.grid().x(), 0);
       EXPECT_LE(launch.grid().y(), 65535);
       EXPECT_LE(launch.block().x(), 1024);
-      EXPECT_LE(launch.shared_bytes(), limits.shared_bytes);
+      EXPECT_LE(launch.shared_bytes(), limits.shared_bytes_a_block);
       EXPECT_EQ(launch.grid().x() % std::max(1, launch.cluster_blocks()), 0);
       if (device.vendor() == v1::Device::AMD) {
         EXPECT_LE(int64_t{launch.grid().x()} * launch.block().x(), UINT32_MAX);
