@@ -28,7 +28,7 @@ if(HONE_TESTS)
   find_package(GTest REQUIRED)
 endif()
 
-foreach(folder proto gpu kernels db formats tuner server client cli)
+foreach(folder proto gpu kernels db catalog formats tuner server client cli)
   add_subdirectory(${folder})
 endforeach()
 

@@ -13,6 +13,5 @@ add_executable(hone ${sources} ${report}.pb.cc)
 hone_defaults(hone)
 hone_embed(hone hone::cli bench_page.html check.jsonl)
 target_compile_definitions(hone PRIVATE HONE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hone PRIVATE hone_db hone_formats hone_kernels hone_rpc hone_server
-                                   hone_tuner CLI11::CLI11 spdlog::spdlog)
+target_link_libraries(hone PRIVATE hone_client_static hone_formats hone_server CLI11::CLI11)
 set_target_properties(hone PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

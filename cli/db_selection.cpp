@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "catalog/standing.h"
 #include "cli/db_commands.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
 #include "proto/device.h"
 #include "proto/problem.h"
-#include "server/standing.h"
 
 namespace hone::cli {
 namespace {
@@ -71,7 +71,7 @@ int DbSelector::report_unmet() const {
   return code;
 }
 
-db::Standing db_standing(const db::Origin& origin) { return server::standing(origin); }
+db::Standing db_standing(const db::Origin& origin) { return catalog::standing(origin); }
 
 std::string db_flags(const v1::Record& record) {
   const db::Standing standing = db_standing(db::origin_of(record));

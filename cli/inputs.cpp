@@ -8,7 +8,6 @@
 #include "formats/read.h"
 #include "formats/text.h"
 #include "proto/digest.h"
-#include "proto/json.h"
 #include "proto/problem.h"
 
 namespace hone::cli {
@@ -86,12 +85,6 @@ std::pair<std::string, std::string> split_binding(const std::string& text, const
     throw std::invalid_argument(fmt::format("{}: '{}' is not NAME=VALUE", option, text));
   }
   return {text.substr(0, equals), text.substr(equals + 1)};
-}
-
-int problems_command(const CommonOptions& common) {
-  const Inputs inputs = read_inputs(common.input);
-  for (const formats::Entry& entry : inputs.entries) print_line(to_json(entry.labelled()));
-  return inputs.exit_code(false);
 }
 
 }  // namespace hone::cli

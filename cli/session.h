@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "cli/commands.h"
+#include "client/client.h"
 #include "formats/problem_set.h"
-#include "hone/v1/service.pb.h"
+#include "server/server.h"
 
 namespace hone::cli {
 
-// A call that fails as a whole throws CommandError.
+// A call that fails as a whole throws client::Error.
 class Session {
  public:
   // What a server inside this process needs.
@@ -25,12 +26,11 @@ class Session {
   };
 
   Session(const ServiceOptions& options, Need need);
-  ~Session();
 
   // From --for and --all-warm.
   [[nodiscard]] const v1::Target& target() const { return target_; }
 
-  // Both add the problems to `request`, in as many calls as the limits ask for. A result's index is
+  // Both add the problems to `request`. A result's index is
   // its place in `entries`.
   void tune(v1::TuneRequest request, std::span<const formats::Entry> entries,
             const std::function<void(const v1::Result&)>& on_result,
@@ -39,11 +39,12 @@ class Session {
               const std::function<void(const v1::Result&)>& on_result);
 
   v1::ListMissesResponse misses();
-  v1::ListDevicesResponse devices();
+  v1::ListDevicesResponse devices() { return client_->list_devices(); }
 
  private:
-  struct Connection;
-  std::unique_ptr<Connection> connection_;
+  // Null where there is a daemon.
+  std::unique_ptr<server::Server> server_;
+  std::unique_ptr<client::Client> client_;
   v1::Target target_;
 };
 

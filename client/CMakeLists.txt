@@ -2,7 +2,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 hone_library(client_static SOURCES client.cpp daemon.cpp database.cpp kernel.cpp
-             LINK hone_rpc hone_gpu hone_db hone_kernels)
+             LINK hone_catalog hone_gpu)
 
 # What is installed: one shared library, which holds the messages and the device layer whole.
 set(whole hone_client_static hone_rpc hone_proto hone_gpu)

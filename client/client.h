@@ -48,12 +48,16 @@ class Client {
   // The service's own calls, with all their options.
   virtual v1::BatchLookupResponse batch_lookup(const v1::BatchLookupRequest& request) = 0;
   virtual std::unique_ptr<Tuning> start_tuning(const v1::TuneRequest& request) = 0;
+  virtual v1::ListMissesResponse list_misses(const v1::ListMissesRequest& request) = 0;
   virtual v1::ListDevicesResponse list_devices() = 0;
 };
 
 // The connection is made at the first call, and made again if the daemon restarts.
 std::unique_ptr<Client> connect(const std::string& address = rpc::default_address(),
                                 const rpc::Credentials& credentials = {});
+
+// Over a channel of the caller's own. `name` stands for it in errors.
+std::unique_ptr<Client> connect(const std::shared_ptr<grpc::Channel>& channel, std::string name);
 
 // Reads a database with no daemon, and never writes it. It cannot tune.
 std::unique_ptr<Client> open_database(const std::filesystem::path& file);

@@ -19,10 +19,18 @@ struct Connection {
 
   void check(const grpc::Status& status) const {
     if (status.ok()) return;
-    const bool absent = status.error_code() == grpc::StatusCode::UNAVAILABLE;
-    throw Error(status.error_code(),
-                fmt::format("{}{}: {}", absent ? "no `hone serve` answers at " : "", address,
-                            status.error_message()));
+    const grpc::StatusCode code = status.error_code();
+    if (code != grpc::UNAVAILABLE && code != grpc::UNIMPLEMENTED) {
+      throw Error(code, status.error_message());
+    }
+    throw Error(grpc::UNAVAILABLE,
+                fmt::format("no `hone serve` answers at {}: {}", address, status.error_message()));
+  }
+
+  template <class Method, class Request, class Response>
+  void call(Method method, const Request& request, Response& response) const {
+    grpc::ClientContext context;
+    check((*stub.*method)(&context, request, &response));
   }
 };
 
@@ -44,6 +52,9 @@ class Batches {
 
   // From an index in the current batch to one in the request.
   void renumber(v1::Result& result) const { result.set_index(first_ + result.index()); }
+
+  // The problems after the current batch.
+  [[nodiscard]] int later() const { return problems_.size() - first_ - batch_.problems_size(); }
 
  private:
   Request batch_;
@@ -67,7 +78,11 @@ class RemoteTuning : public Tuning {
     while (reader_) {
       v1::TuneResponse event;
       if (reader_->Read(&event)) {
-        if (event.has_result()) batches_.renumber(*event.mutable_result());
+        if (event.has_progress()) widen(*event.mutable_progress());
+        if (event.has_result()) {
+          batches_.renumber(*event.mutable_result());
+          ++results_;
+        }
         return event;
       }
       const grpc::Status status = reader_->Finish();
@@ -79,7 +94,15 @@ class RemoteTuning : public Tuning {
   }
 
  private:
+  // From the current batch to the whole request.
+  void widen(v1::Progress& progress) const {
+    progress.set_results_sent(earlier_results_ + progress.results_sent());
+    progress.set_results_total(earlier_results_ + progress.results_total() + batches_.later());
+    if (batches_.later() > 0) progress.clear_eta_seconds();
+  }
+
   void start_batch() {
+    earlier_results_ = results_;
     const v1::TuneRequest* batch = batches_.next();
     if (batch != nullptr) reader_ = connection_->stub->Tune(&context_.emplace(), *batch);
   }
@@ -88,6 +111,7 @@ class RemoteTuning : public Tuning {
   Batches<v1::TuneRequest> batches_;
   std::optional<grpc::ClientContext> context_;
   std::unique_ptr<grpc::ClientReader<v1::TuneResponse>> reader_;
+  int results_ = 0, earlier_results_ = 0;
 };
 
 class DaemonClient : public Client {
@@ -99,9 +123,8 @@ class DaemonClient : public Client {
     v1::BatchLookupResponse all;
     Batches batches(request, problems_per_lookup);
     while (const v1::BatchLookupRequest* batch = batches.next()) {
-      grpc::ClientContext context;
       v1::BatchLookupResponse part;
-      connection_->check(connection_->stub->BatchLookup(&context, *batch, &part));
+      connection_->call(&v1::Autotuner::Stub::BatchLookup, *batch, part);
       for (v1::Result& result : *part.mutable_results()) {
         batches.renumber(result);
         all.add_results()->Swap(&result);
@@ -114,10 +137,15 @@ class DaemonClient : public Client {
     return std::make_unique<RemoteTuning>(connection_, request);
   }
 
+  v1::ListMissesResponse list_misses(const v1::ListMissesRequest& request) override {
+    v1::ListMissesResponse response;
+    connection_->call(&v1::Autotuner::Stub::ListMisses, request, response);
+    return response;
+  }
+
   v1::ListDevicesResponse list_devices() override {
-    grpc::ClientContext context;
     v1::ListDevicesResponse response;
-    connection_->check(connection_->stub->ListDevices(&context, {}, &response));
+    connection_->call(&v1::Autotuner::Stub::ListDevices, v1::ListDevicesRequest(), response);
     return response;
   }
 
@@ -128,8 +156,12 @@ class DaemonClient : public Client {
 }  // namespace
 
 std::unique_ptr<Client> connect(const std::string& address, const rpc::Credentials& credentials) {
+  return connect(rpc::connect(address, credentials), address);
+}
+
+std::unique_ptr<Client> connect(const std::shared_ptr<grpc::Channel>& channel, std::string name) {
   return std::make_unique<DaemonClient>(
-      Connection{address, v1::Autotuner::NewStub(rpc::connect(address, credentials))});
+      Connection{std::move(name), v1::Autotuner::NewStub(channel)});
 }
 
 }  // namespace hone::client

@@ -8,7 +8,6 @@
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <stdexcept>
@@ -58,10 +57,9 @@ bool Address::local() const {
          (inet_pton(AF_INET, host.c_str(), &ip) == 1 && ntohl(ip.s_addr) >> 24 == IN_LOOPBACKNET);
 }
 
-SocketClaim::Descriptor::~Descriptor() { close(number); }
-
-SocketClaim::SocketClaim(const std::filesystem::path& socket) : lock_(open_lock_file(socket)) {
-  if (flock(lock_.number, LOCK_EX | LOCK_NB) != 0) {
+SocketClaim::SocketClaim(const std::filesystem::path& socket)
+    : lock_(open_lock_file(socket), "opening a lock") {
+  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
     cannot_listen(socket, "another daemon is already serving there");
   }
   const auto there = std::filesystem::symlink_status(socket);
@@ -70,8 +68,9 @@ SocketClaim::SocketClaim(const std::filesystem::path& socket) : lock_(open_lock_
 
   sockaddr_un address{.sun_family = AF_UNIX};
   socket.native().copy(address.sun_path, kMaxSocketPath);
-  const Descriptor probe(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (connect(probe.number, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 ||
+  const tuner::Descriptor probe(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
+                                "making a socket");
+  if (connect(probe.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 ||
       errno != ECONNREFUSED) {
     cannot_listen(socket, "another program is using that socket");
   }

@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <string>
 
+#include "tuner/workers/descriptor.h"
+
 namespace hone::server {
 
 struct Address {
@@ -25,16 +27,7 @@ class SocketClaim {
   explicit SocketClaim(const std::filesystem::path& socket);
 
  private:
-  struct Descriptor {
-    explicit Descriptor(int number) : number(number) {}
-    ~Descriptor();
-    Descriptor(const Descriptor&) = delete;
-    Descriptor& operator=(const Descriptor&) = delete;
-
-    int number;
-  };
-
-  Descriptor lock_;
+  tuner::Descriptor lock_;
 };
 
 }  // namespace hone::server

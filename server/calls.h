@@ -4,9 +4,9 @@
 
 #include <functional>
 
+#include "catalog/kinds.h"
 #include "db/store.h"
 #include "hone/v1/service.pb.h"
-#include "server/kinds.h"
 #include "server/metrics.h"
 #include "server/miss_log.h"
 #include "server/scheduler.h"
@@ -15,7 +15,7 @@ namespace hone::server {
 
 struct Context {
   db::Store& store;
-  const Kinds& kinds;
+  const catalog::Kinds& kinds;
   Scheduler& scheduler;
   Metrics& metrics;
   // Null on a read-only server.

@@ -1,11 +1,11 @@
 #include "server/job.h"
 
-#include "server/standing.h"
+#include "catalog/standing.h"
 
 namespace hone::server {
 
 bool Job::settled_by(const db::Entry& entry) const {
-  const db::Standing stands = standing(entry.origin, compiler);
+  const db::Standing stands = catalog::standing(entry.origin, compiler);
   if (stands == db::Standing::withdrawn) return false;
   if (entry.pinned) return true;
   // No guess replaces a tuned record, however stale.

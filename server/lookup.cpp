@@ -2,11 +2,11 @@
 
 #include <utility>
 
+#include "catalog/failure.h"
+#include "catalog/standing.h"
 #include "proto/rpc/channel.h"
 #include "server/calls.h"
-#include "server/failure.h"
 #include "server/results.h"
-#include "server/standing.h"
 
 namespace hone::server {
 namespace {
@@ -18,7 +18,7 @@ class Lookups {
   Lookups(const Context& context, const Request& request)
       : context_(context),
         target_(request.target()),
-        parts_(parts_of(request.include())),
+        parts_(catalog::parts_of(request.include())),
         on_miss_(request.on_miss()),
         fresh_(request.fresh()),
         reader_(std::make_unique<db::Reader>(context.store.read())),
@@ -32,7 +32,7 @@ class Lookups {
     try {
       answer(job_for(problem, kind_, target_), result);
     } catch (const std::exception&) {
-      set_failure(result, current_failure());
+      catalog::set_failure(result, catalog::current_failure());
     }
     account(result);
   }
@@ -61,12 +61,9 @@ class Lookups {
  private:
   void answer(Job job, v1::Result& result) {
     auto entry = reader_->find(job.key, parts_);
-    const auto stands = entry ? standing(entry->origin, job.compiler) : db::Standing::withdrawn;
-    const bool usable = stands != db::Standing::withdrawn;
-    const bool is_fresh =
-        stands == db::Standing::current && !entry->cut_short && entry->effort != v1::BEST_GUESS;
-    const bool improvable = !is_fresh && !(entry && entry->pinned);
-    if (fresh_ ? is_fresh : usable) {
+    const catalog::Worth worth = catalog::worth_of(entry, job.compiler);
+    const bool improvable = worth < catalog::Worth::fresh && !(entry && entry->pinned);
+    if (worth >= catalog::worth_wanted(fresh_)) {
       set_record(result, v1::Result::CACHED, std::move(*entry), job);
     } else {
       result.set_status(v1::Result::MISS);
@@ -75,7 +72,7 @@ class Lookups {
 
     if (context_.misses != nullptr && kind_.has_device()) context_.misses->note(job);
     if (kind_.count() == 0 || on_miss_ < v1::QUEUE) return;
-    if (on_miss_ == v1::GUESS && !usable && !fresh_) {
+    if (on_miss_ == v1::GUESS && worth == catalog::Worth::nothing && !fresh_) {
       guesses_.emplace_back(std::move(job), &result);
     } else {
       context_.scheduler.submit_unattended(job);
@@ -91,10 +88,11 @@ class Lookups {
     constexpr size_t kFramingBytes = 8;
     reply_bytes_ += result.ByteSizeLong() + kFramingBytes;
     if (reply_bytes_ <= rpc::max_reply_bytes) return;
-    throw Refusal(v1::Failure::RESOURCE_EXHAUSTED,
-                  fmt::format("the reply is past the limit of {} MiB: ask for fewer problems, or "
-                              "fetch code objects with GetBlob",
-                              rpc::max_reply_bytes >> 20));
+    throw catalog::Refusal(
+        v1::Failure::RESOURCE_EXHAUSTED,
+        fmt::format("the reply is past the limit of {} MiB: ask for fewer problems, or "
+                    "fetch code objects with GetBlob",
+                    rpc::max_reply_bytes >> 20));
   }
 
   const Context& context_;
@@ -104,7 +102,7 @@ class Lookups {
   const bool fresh_;
   // Let go before any waiting: there are only a few connections.
   std::unique_ptr<db::Reader> reader_;
-  const Kind kind_;
+  const catalog::Kind kind_;
   std::vector<std::pair<Job, v1::Result*>> guesses_;
   size_t reply_bytes_ = 0;
 };
@@ -116,7 +114,8 @@ void lookup(const Context& context, const v1::LookupRequest& request, const Gone
   Lookups lookups(context, request);
   lookups.add(request.problem(), result);
   lookups.finish(gone);
-  if (result.has_failure()) throw Refusal(result.failure().code(), result.failure().message());
+  if (result.has_failure())
+    throw catalog::Refusal(result.failure().code(), result.failure().message());
 }
 
 void lookup(const Context& context, const v1::BatchLookupRequest& request, const Gone& gone,

@@ -4,10 +4,10 @@
 #include <chrono>
 #include <string>
 
+#include "catalog/kinds.h"
 #include "db/store.h"
 #include "hone/v1/service.pb.h"
 #include "server/job.h"
-#include "server/kinds.h"
 
 namespace hone::server {
 
@@ -21,15 +21,11 @@ void require_argument(bool holds, const char* otherwise);
 void require_batch_size(int problems);
 
 // A standard search. Throws InvalidProblem.
-Job job_for(const v1::Problem& problem, const Kind& kind, const v1::Target& target);
-
-db::Parts parts_of(const v1::Include& include);
+Job job_for(const v1::Problem& problem, const catalog::Kind& kind, const v1::Target& target);
 
 // The record goes in as it is stored, unparsed: `result.record()` stays empty on this side of the
-// wire. An untimed record is UNTUNED whatever `status` says.
+// wire.
 void set_record(v1::Result& result, v1::Result::Status status, db::Entry entry, const Job& job);
-
-void set_failure(v1::Result& result, v1::Failure failure);
 
 // Sets the failure of a finished job, or reads the record that it left.
 void set_outcome(v1::Result& result, const Outcome& outcome, const Job& job, db::Parts parts,

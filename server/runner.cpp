@@ -4,10 +4,10 @@
 
 #include <optional>
 
+#include "catalog/failure.h"
+#include "catalog/standing.h"
 #include "proto/problem.h"
-#include "server/failure.h"
 #include "server/log.h"
-#include "server/standing.h"
 
 namespace hone::server {
 namespace {
@@ -20,8 +20,9 @@ std::optional<tuner::Request> prepare_request(const Job& job, const JobControl& 
   if (const auto stored = reader.find(job.key)) {
     if (job.settled_by(*stored)) return std::nullopt;
     if (stored->pinned) {
-      throw Refusal(v1::Failure::FAILED_PRECONDITION,
-                    "its record is pinned, but that kernel was withdrawn: unpin it to tune again");
+      throw catalog::Refusal(
+          v1::Failure::FAILED_PRECONDITION,
+          "its record is pinned, but that kernel was withdrawn: unpin it to tune again");
     }
   }
   tuner::Request request{.problem = key.problem(),
@@ -40,8 +41,8 @@ std::optional<tuner::Request> prepare_request(const Job& job, const JobControl& 
 // Returns whether the record replaced what was there.
 bool store_record(const Job& job, const v1::Record& record, db::Store& store) {
   db::Writer writer = store.write();
-  const auto put =
-      writer.put(record, [&](const db::Origin& origin) { return standing(origin, job.compiler); });
+  const auto put = writer.put(
+      record, [&](const db::Origin& origin) { return catalog::standing(origin, job.compiler); });
   writer.commit();
   return put != db::Writer::Put::kept;
 }
@@ -84,13 +85,17 @@ Outcome run_job(const Job& job, const JobControl& control, Backend& backend, db:
     return {v1::Result::TUNED};
   } catch (const tuner::NoKernel& error) {
     for (const auto& candidate : error.candidates) metrics.count_candidate(candidate);
-    failure = current_failure();
+    failure = catalog::make_failure(v1::Failure::INTERNAL, error.what());
     give_up_on_miss(job, store);
-  } catch (const tuner::OutOfMemory&) {
-    failure = current_failure();
+  } catch (const tuner::OutOfMemory& error) {
+    failure = catalog::make_failure(v1::Failure::RESOURCE_EXHAUSTED, error.what());
     give_up_on_miss(job, store);
+  } catch (const tuner::Cancelled& error) {
+    failure = catalog::make_failure(v1::Failure::CANCELLED, error.what());
+  } catch (const tuner::Unavailable& error) {
+    failure = catalog::make_failure(v1::Failure::FAILED_PRECONDITION, error.what());
   } catch (const std::exception&) {
-    failure = current_failure();
+    failure = catalog::current_failure();
   }
   if (failure.code() == v1::Failure::CANCELLED) {
     metrics.count_job("cancelled", seconds());

@@ -5,14 +5,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "server/failure.h"
+#include "catalog/failure.h"
 
 namespace hone::server {
 namespace {
 
 constexpr const char* kStopping = "the server is stopping";
 
-Outcome stopped_outcome() { return {.failure = make_failure(v1::Failure::UNAVAILABLE, kStopping)}; }
+Outcome stopped_outcome() {
+  return {.failure = catalog::make_failure(v1::Failure::UNAVAILABLE, kStopping)};
+}
 
 }  // namespace
 
@@ -31,8 +33,8 @@ void Scheduler::Ticket::submit(const Job& job, Priority priority, size_t tag) {
     Task& task = scheduler_.admit(job, priority);
     task.waiters.emplace(this, tag);
     tasks_.emplace(tag, &task);
-  } catch (const Refusal&) {
-    done_.push_back({tag, {.failure = current_failure()}});
+  } catch (const catalog::Refusal&) {
+    done_.push_back({tag, {.failure = catalog::current_failure()}});
   }
 }
 
@@ -96,13 +98,14 @@ size_t Scheduler::running() const {
 }
 
 Scheduler::Task& Scheduler::admit(const Job& job, Priority priority) {
-  if (draining_) throw Refusal(v1::Failure::UNAVAILABLE, kStopping);
+  if (draining_) throw catalog::Refusal(v1::Failure::UNAVAILABLE, kStopping);
   auto found = open_.find(job);
   if (found == open_.end()) {
     // Counted by urgency, so that a queue full of warm-ups does not shut a waiting compiler out.
     if ((priority == Priority::warm_up ? waiting() : queue(priority).size()) >= limits_.queued) {
-      throw Refusal(v1::Failure::RESOURCE_EXHAUSTED,
-                    fmt::format("the queue is full: its limit is {} jobs", limits_.queued));
+      throw catalog::Refusal(
+          v1::Failure::RESOURCE_EXHAUSTED,
+          fmt::format("the queue is full: its limit is {} jobs", limits_.queued));
     }
     const auto added = queue(priority).insert(queue(priority).end(), {job, priority});
     found = open_.emplace(job, added).first;

@@ -22,6 +22,15 @@ std::shared_ptr<Backend> backend_for(const Options& options) {
   return open_tuner({.device = options.device, .compilers = options.compilers});
 }
 
+catalog::Kinds kinds_of(const Backend* backend) {
+  catalog::Kinds kinds;
+  if (backend == nullptr) return kinds;
+  for (const v1::Device& device : backend->devices()) {
+    kinds.add_local(device, backend->provenance(device).compiler());
+  }
+  return kinds;
+}
+
 }  // namespace
 
 // In the order in which they can start. The database comes after all else that may be refused, so
@@ -31,7 +40,7 @@ struct Server::Parts {
       : drain(options.drain),
         listener(options.listen, options.security),
         backend(backend_for(options)),
-        kinds(backend.get()),
+        kinds(kinds_of(backend.get())),
         store(options.database, options.read_only ? db::Access::read : db::Access::create),
         misses(options.read_only ? nullptr : std::make_unique<MissLog>(store)),
         scheduler({backend ? std::max(backend->concurrency(), 1) : 1,
@@ -44,7 +53,7 @@ struct Server::Parts {
   std::chrono::seconds drain;
   Listener listener;
   std::shared_ptr<Backend> backend;
-  Kinds kinds;
+  catalog::Kinds kinds;
   db::Store store;
   Metrics metrics;
   std::unique_ptr<MissLog> misses;
@@ -62,7 +71,8 @@ Server::Server(const Options& options) : parts_(std::make_unique<Parts>(options)
   }
   db::Reader reader = parts_->store.read();
   reader.require_sound_structure();
-  for (const Kind& kind : parts_->kinds.all(reader)) {
+  const v1::ListDevicesResponse listed = parts_->kinds.all(reader);
+  for (const catalog::Kind& kind : listed.kinds()) {
     spdlog::info("device name={} count={} compiler={} records={}", log_text(kind.name()),
                  kind.count(), log_text(kind.compiler()), kind.records());
   }

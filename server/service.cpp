@@ -2,9 +2,8 @@
 
 #include <utility>
 
+#include "catalog/failure.h"
 #include "hone/v1/service.grpc.pb.h"
-#include "proto/rpc/channel.h"
-#include "server/failure.h"
 
 namespace hone::server {
 namespace {
@@ -18,7 +17,7 @@ grpc::Status guarded(const Body& body) {
     body();
     return grpc::Status::OK;
   } catch (const std::exception&) {
-    const v1::Failure failure = current_failure();
+    const v1::Failure failure = catalog::current_failure();
     return {static_cast<grpc::StatusCode>(failure.code()),
             failure.message().substr(0, kMaxStatusBytes)};
   }
@@ -36,7 +35,8 @@ class Autotuner final : public v1::Autotuner::Service {
                     grpc::ServerWriter<v1::TuneResponse>* stream) override {
     return guarded([&] {
       tune(context_, *request, gone_of(call), [&](const v1::TuneResponse& response) {
-        if (!stream->Write(response)) throw Refusal(v1::Failure::CANCELLED, "the client has gone");
+        if (!stream->Write(response))
+          throw catalog::Refusal(v1::Failure::CANCELLED, "the client has gone");
       });
     });
   }
@@ -66,12 +66,7 @@ class Autotuner final : public v1::Autotuner::Service {
     return guarded([&] {
       if (context_.misses != nullptr) context_.misses->flush();
       db::Reader reader = context_.store.read();
-      for (const Kind& kind : context_.kinds.matching(request->target(), reader)) {
-        const size_t room = rpc::max_problems_per_call - response->problems_size();
-        for (auto& problem : reader.misses(kind.device(), request->target().timing_mode(), room)) {
-          *response->add_problems() = std::move(problem);
-        }
-      }
+      *response = context_.kinds.misses(request->target(), reader);
     });
   }
 
@@ -79,7 +74,7 @@ class Autotuner final : public v1::Autotuner::Service {
                            v1::ListDevicesResponse* response) override {
     return guarded([&] {
       db::Reader reader = context_.store.read();
-      for (Kind& kind : context_.kinds.all(reader)) *response->add_kinds() = std::move(kind);
+      *response = context_.kinds.all(reader);
     });
   }
 

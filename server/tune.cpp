@@ -1,8 +1,9 @@
 #include <optional>
 #include <utility>
 
+#include "catalog/failure.h"
+#include "catalog/standing.h"
 #include "server/calls.h"
-#include "server/failure.h"
 #include "server/results.h"
 
 namespace hone::server {
@@ -44,7 +45,7 @@ class TuneCall {
     // Everything is queued before anything is sent, so that a slow reader does not idle the GPU.
     std::vector<Scheduler::Ticket::Done> ready;
     for (int index = 0; index < request_.problems_size(); ++index) {
-      for (const Kind& kind : kinds_) {
+      for (const catalog::Kind& kind : kinds_) {
         if (auto outcome = start(index, kind)) ready.push_back({slots_.size() - 1, *outcome});
       }
     }
@@ -64,7 +65,7 @@ class TuneCall {
   };
 
   // The outcome, where it is known without tuning.
-  std::optional<Outcome> start(int index, const Kind& kind) {
+  std::optional<Outcome> start(int index, const catalog::Kind& kind) {
     Job& job = slots_.emplace_back(Slot{index}).job;
     try {
       job = job_for(request_.problems(index), kind, request_.target());
@@ -74,9 +75,10 @@ class TuneCall {
       job.force = request_.force();
       const auto stored = context_.store.read().find(job.key);
       if (stored && job.settled_by(*stored)) return Outcome{v1::Result::CACHED};
-      if (kind.count() == 0) throw Refusal(v1::Failure::FAILED_PRECONDITION, why_not_tuned());
+      if (kind.count() == 0)
+        throw catalog::Refusal(v1::Failure::FAILED_PRECONDITION, why_not_tuned());
     } catch (const std::exception&) {
-      return Outcome{.failure = current_failure()};
+      return Outcome{.failure = catalog::current_failure()};
     }
     ticket_.submit(job, priority_of(request_), slots_.size() - 1);
     return std::nullopt;
@@ -93,7 +95,8 @@ class TuneCall {
     v1::Result& result = *response.mutable_result();
     result.set_index(slot.index);
     result.set_label(request_.problems(slot.index).label());
-    set_outcome(result, done.outcome, slot.job, parts_of(request_.include()), context_.store);
+    set_outcome(result, done.outcome, slot.job, catalog::parts_of(request_.include()),
+                context_.store);
     send_(response);
     ++sent_;
   }
@@ -110,7 +113,7 @@ class TuneCall {
   const Context& context_;
   const v1::TuneRequest& request_;
   const std::function<void(const v1::TuneResponse&)>& send_;
-  std::vector<Kind> kinds_;
+  std::vector<catalog::Kind> kinds_;
   std::vector<Slot> slots_;
   Scheduler::Ticket ticket_;
   int sent_ = 0;

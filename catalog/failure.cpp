@@ -1,12 +1,12 @@
-#include "server/failure.h"
+#include "catalog/failure.h"
 
 #include <new>
+#include <utility>
 
 #include "db/error.h"
 #include "proto/problem.h"
-#include "tuner/tuner.h"
 
-namespace hone::server {
+namespace hone::catalog {
 namespace {
 
 v1::Failure::Code code_of(db::Error::Cause cause) {
@@ -24,6 +24,11 @@ v1::Failure make_failure(v1::Failure::Code code, const std::string& message) {
   return failure;
 }
 
+void set_failure(v1::Result& result, v1::Failure failure) {
+  result.set_status(v1::Result::FAILED);
+  *result.mutable_failure() = std::move(failure);
+}
+
 v1::Failure current_failure() {
   using Failure = v1::Failure;
   try {
@@ -36,17 +41,11 @@ v1::Failure current_failure() {
     return failure;
   } catch (const db::Error& error) {
     return make_failure(code_of(error.cause()), error.what());
-  } catch (const tuner::Cancelled& error) {
-    return make_failure(Failure::CANCELLED, error.what());
-  } catch (const tuner::OutOfMemory& error) {
-    return make_failure(Failure::RESOURCE_EXHAUSTED, error.what());
-  } catch (const tuner::Unavailable& error) {
-    return make_failure(Failure::FAILED_PRECONDITION, error.what());
   } catch (const std::bad_alloc&) {
-    return make_failure(Failure::RESOURCE_EXHAUSTED, "the server is out of memory");
+    return make_failure(Failure::RESOURCE_EXHAUSTED, "the process is out of memory");
   } catch (const std::exception& error) {
     return make_failure(Failure::INTERNAL, error.what());
   }
 }
 
-}  // namespace hone::server
+}  // namespace hone::catalog

@@ -1,12 +1,13 @@
-#include "server/kinds.h"
+#include "catalog/kinds.h"
 
 #include <algorithm>
 #include <utility>
 
+#include "catalog/failure.h"
 #include "proto/device.h"
-#include "server/failure.h"
+#include "proto/rpc/channel.h"
 
-namespace hone::server {
+namespace hone::catalog {
 namespace {
 
 constexpr size_t kMaxTargetBytes = 1024;
@@ -15,7 +16,6 @@ Kind kind_of(const v1::Device& device) {
   Kind kind;
   *kind.mutable_device() = device;
   kind.mutable_device()->DiscardUnknownFields();
-  kind.set_name(device_name(device));
   return kind;
 }
 
@@ -33,21 +33,23 @@ bool fits(const v1::Device& device, const v1::Target& target) {
 
 }  // namespace
 
-Kinds::Kinds(const Backend* backend) {
-  if (backend == nullptr) return;
-  for (const v1::Device& device : backend->devices()) {
-    Kind& kind = find_or_add(local_, device);
-    kind.set_count(kind.count() + 1);
-    kind.set_compiler(backend->provenance(device).compiler());
-  }
+void Kinds::add_local(const v1::Device& device, const std::string& compiler) {
+  Kind& kind = find_or_add(local_, device);
+  kind.set_count(kind.count() + 1);
+  kind.set_compiler(compiler);
 }
 
-std::vector<Kind> Kinds::all(db::Reader& reader) const {
+v1::ListDevicesResponse Kinds::all(db::Reader& reader) const {
   std::vector<Kind> kinds = local_;
   for (const auto& stored : reader.devices()) {
     find_or_add(kinds, stored.device).set_records(stored.records);
   }
-  return kinds;
+  v1::ListDevicesResponse response;
+  for (Kind& kind : kinds) {
+    kind.set_name(device_name(kind.device()));
+    *response.add_kinds() = std::move(kind);
+  }
+  return response;
 }
 
 std::vector<Kind> Kinds::matching(const v1::Target& target, db::Reader& reader) const {
@@ -73,8 +75,19 @@ Kind Kinds::one(const v1::Target& target, db::Reader& reader) const {
   std::vector<Kind> kinds = matching(target, reader);
   if (kinds.size() <= 1) return kinds.empty() ? Kind() : std::move(kinds.front());
   std::string message = "target: several kinds of device fit; name one of";
-  for (const Kind& kind : kinds) message.append(" '").append(kind.name()).append("'");
+  for (const Kind& kind : kinds) message += " '" + device_name(kind.device()) + "'";
   throw Refusal(v1::Failure::INVALID_ARGUMENT, message);
 }
 
-}  // namespace hone::server
+v1::ListMissesResponse Kinds::misses(const v1::Target& target, db::Reader& reader) const {
+  v1::ListMissesResponse response;
+  for (const Kind& kind : matching(target, reader)) {
+    const size_t room = rpc::max_problems_per_call - response.problems_size();
+    for (auto& problem : reader.misses(kind.device(), target.timing_mode(), room)) {
+      *response.add_problems() = std::move(problem);
+    }
+  }
+  return response;
+}
+
+}  // namespace hone::catalog

@@ -6,9 +6,9 @@
 
 #include "hone/v1/service.pb.h"
 
-namespace hone::server {
+namespace hone::catalog {
 
-// For what the server itself declines to do.
+// For what is declined on purpose.
 struct Refusal : std::runtime_error {
   Refusal(v1::Failure::Code code, const std::string& message)
       : std::runtime_error(message), code(code) {}
@@ -18,7 +18,9 @@ struct Refusal : std::runtime_error {
 
 v1::Failure make_failure(v1::Failure::Code code, const std::string& message);
 
+void set_failure(v1::Result& result, v1::Failure failure);
+
 // Describes the exception that is being handled.
 v1::Failure current_failure();
 
-}  // namespace hone::server
+}  // namespace hone::catalog
