@@ -30,7 +30,7 @@ std::optional<tuner::Request> prepare_request(const Job& job, const JobControl& 
                          .effort = job.effort,
                          .timing_mode = key.timing_mode(),
                          .hints = reader.neighbours(job.key, kHints),
-                         .priority = static_cast<int>(control.priority),
+                         .priority = control.priority,
                          .stop = control.stop,
                          .progress = control.progress};
   if (job.budget_seconds > 0) request.budget.emplace(job.budget_seconds);

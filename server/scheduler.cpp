@@ -114,9 +114,11 @@ Scheduler::Task& Scheduler::admit(const Job& job, Priority priority) {
     }
   }
   Task& task = *found->second;
-  if (!task.started && task.priority < priority) {
-    queue(priority).splice(queue(priority).end(), queue(task.priority), found->second);
+  if (task.priority < priority) {
+    if (!task.started)
+      queue(priority).splice(queue(priority).end(), queue(task.priority), found->second);
     task.priority = priority;
+    task.search_priority.set(static_cast<int>(priority));
   }
   if (startable() != nullptr) work_changed_.notify_one();
   return task;
@@ -168,7 +170,7 @@ void Scheduler::work() {
     running_.splice(running_.end(), from, task);
     task->started = true;
     if (startable() != nullptr) work_changed_.notify_one();
-    const JobControl control{task->priority, task->stop.get_token(),
+    const JobControl control{task->search_priority, task->stop.get_token(),
                              [&](const tuner::Progress& progress) {
                                const std::lock_guard guard(mutex_);
                                task->progress = progress;

@@ -22,7 +22,7 @@ enum class Priority { warm_up, interactive, guess };
 
 // What a running job is given besides itself.
 struct JobControl {
-  Priority priority{};
+  tuner::Priority priority;
   std::stop_token stop;
   std::function<void(const tuner::Progress&)> progress;
 };
@@ -98,6 +98,8 @@ class Scheduler {
     bool unattended = false;
     bool started = false;
     std::multimap<Ticket*, size_t> waiters;
+    // Follows `priority`, for the search once it runs.
+    tuner::Priority search_priority = static_cast<int>(priority);
     tuner::Progress progress;
     std::stop_source stop;
   };

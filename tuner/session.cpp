@@ -23,8 +23,8 @@ Crew::Crew(Options given)
     : options(std::move(given)),
       compilers(kCompilerRole, options.compilers > 0 ? options.compilers : usable_cores()) {}
 
-Caller Crew::next_caller(int priority, std::stop_token stop) {
-  return {priority, tickets++, std::move(stop)};
+Caller Crew::next_caller(Priority priority, std::stop_token stop) {
+  return {std::move(priority), tickets++, std::move(stop)};
 }
 
 Session::Session(Crew& crew, Station& station, Caller caller, const v1::Problem& problem,

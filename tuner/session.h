@@ -24,7 +24,7 @@ struct Station {
 struct Crew {
   explicit Crew(Options given);
 
-  Caller next_caller(int priority = 0, std::stop_token stop = {});
+  Caller next_caller(Priority priority = {}, std::stop_token stop = {});
 
   Options options;
   Pool compilers;

@@ -57,7 +57,7 @@ class Tuner::Impl {
   }
 
   Session open(const v1::Problem& problem, const v1::Device& kind,
-               v1::TimingMode mode = v1::COLD_WEIGHTS, int priority = 0,
+               v1::TimingMode mode = v1::COLD_WEIGHTS, const Priority& priority = {},
                const std::stop_token& stop = {}) {
     const std::lock_guard lock(choosing_);
     return {crew, least_busy(kind), crew.next_caller(priority, stop), problem, mode};

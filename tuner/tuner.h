@@ -15,6 +15,7 @@
 
 #include "hone/v1/record.pb.h"
 #include "kernels/kernels.h"
+#include "tuner/priority.h"
 
 namespace hone::tuner {
 
@@ -102,8 +103,8 @@ struct Request {
   std::vector<v1::Candidate> hints;
   // Overrides the tuner's own.
   std::optional<SearchOptions> search;
-  // Higher goes first, at the compilers and at the GPU; among equals, the earlier call.
-  int priority = 0;
+  // At the compilers and at the GPU. Among equals, the earlier call goes first.
+  Priority priority;
   std::stop_token stop;
   // Called on the calling thread after each candidate.
   std::function<void(const Progress&)> progress;

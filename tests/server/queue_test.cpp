@@ -49,11 +49,27 @@ TEST_F(Queue, InteractiveRequestsOvertakeAWarmUp) {
   ASSERT_TRUE(began(2));
   const auto requests = backend->requests();
   EXPECT_TRUE(is_problem(requests[1], 4));
-  EXPECT_GT(requests[1].priority, requests[0].priority);
+  EXPECT_GT(requests[1].priority.level(), requests[0].priority.level());
   backend->hold(false);
   EXPECT_THAT(warm_up.rest(),
               testing::AllOf(testing::SizeIs(5), testing::Each(has_status(Result::TUNED))));
   EXPECT_EQ(backend->requests().size(), 5);
+}
+
+TEST_F(Queue, AnInteractiveRequestHurriesTheRunningWarmUpThatItJoins) {
+  backend->hold(true);
+  Client client = start();
+  TuneStream warm_up = client.start(tuning(0, 2));
+  ASSERT_TRUE(began(1));
+  const tuner::Priority running = backend->requests()[0].priority;
+  const int before = running.level();
+  TuneStream urgent = client.start(tuning(0));
+  urgent.next_progress();
+  EXPECT_GT(running.level(), before);
+  backend->hold(false);
+  EXPECT_THAT(urgent.rest(), ElementsAre(has_status(Result::TUNED)));
+  warm_up.rest();
+  EXPECT_EQ(backend->requests().size(), 2);
 }
 
 TEST_F(Queue, CancellingOrADeadlineStopsTheSearchAndDropsTheRest) {

@@ -103,7 +103,9 @@ TEST(Workers, ServeHigherPrioritiesAndThenEarlierCallers) {
   pool.submit({.ticket = 2}, compile_task(""), inbox, 3);
   pool.submit({.stop = stopped.get_token()}, compile_task(""), inbox, 9);
   pool.submit({.ticket = 1}, compile_task(""), inbox, 2);
-  pool.submit({.priority = 1, .ticket = 3}, compile_task(""), inbox, 1);
+  tuner::Priority raised_later;
+  pool.submit({.priority = raised_later, .ticket = 3}, compile_task(""), inbox, 1);
+  raised_later.set(1);
   for (size_t tag = 0; tag < 4; ++tag) EXPECT_EQ(inbox->take({})->tag, tag);
 }
 

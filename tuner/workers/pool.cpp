@@ -94,8 +94,7 @@ Pool::~Pool() {
 
 void Pool::submit(const Caller& caller, wire::Task task, std::shared_ptr<Inbox> inbox, size_t tag) {
   const std::lock_guard lock(mutex_);
-  jobs_.emplace(std::pair{-int64_t{caller.priority}, caller.ticket},
-                Job{std::move(task), caller.stop, std::move(inbox), tag});
+  jobs_.push_back({std::move(task), caller, std::move(inbox), tag});
   queued_.notify_one();
 }
 
@@ -109,16 +108,23 @@ std::optional<Pool::Job> Pool::next_job(const std::stop_token& closing) {
   std::unique_lock lock(mutex_);
   queued_.wait(lock, closing, [this] { return !jobs_.empty(); });
   if (closing.stop_requested()) return std::nullopt;
-  return std::move(jobs_.extract(jobs_.begin()).mapped());
+  const auto rank = [](const Job& job) {
+    return std::pair{-int64_t{job.caller.priority.level()}, job.caller.ticket};
+  };
+  const auto first = std::min_element(
+      jobs_.begin(), jobs_.end(), [&](const Job& a, const Job& b) { return rank(a) < rank(b); });
+  Job job = std::move(*first);
+  jobs_.erase(first);
+  return job;
 }
 
 void Pool::serve(const std::stop_token& closing) {
   std::optional<Process> process;
   while (auto job = next_job(closing)) {
-    if (job->stop.stop_requested()) continue;
+    if (job->caller.stop.stop_requested()) continue;
     Answer answer{job->tag, Clock::now()};
     try {
-      answer.message = call_replacing(process, role_, job->task, job->stop);
+      answer.message = call_replacing(process, role_, job->task, job->caller.stop);
     } catch (const std::exception&) {
       answer.error = std::current_exception();
     }

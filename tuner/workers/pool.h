@@ -5,13 +5,14 @@
 #include <condition_variable>
 #include <deque>
 #include <exception>
-#include <map>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <thread>
 #include <vector>
 
+#include "tuner/priority.h"
 #include "tuner/workers/worker.pb.h"
 
 namespace hone::tuner {
@@ -20,7 +21,7 @@ using Clock = std::chrono::steady_clock;
 
 // Who is asking. Higher priorities are served first, then lower tickets.
 struct Caller {
-  int priority = 0;
+  Priority priority;
   int64_t ticket = 0;
   std::stop_token stop;
 };
@@ -65,7 +66,7 @@ class Pool {
  private:
   struct Job {
     wire::Task task;
-    std::stop_token stop;
+    Caller caller;
     std::shared_ptr<Inbox> inbox;
     size_t tag;
   };
@@ -76,7 +77,8 @@ class Pool {
   const char* role_;
   std::mutex mutex_;
   std::condition_variable_any queued_;
-  std::multimap<std::pair<int64_t, int64_t>, Job> jobs_;
+  // Unsorted, because priorities change. A search queues two tasks a worker at most.
+  std::list<Job> jobs_;
   std::vector<std::jthread> threads_;
 };
 
