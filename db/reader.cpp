@@ -1,4 +1,7 @@
+#include <google/protobuf/io/coded_stream.h>
+
 #include <algorithm>
+#include <array>
 #include <set>
 #include <utility>
 
@@ -14,6 +17,9 @@ namespace {
 // Further than this, a winner says less about a shape than the cost model does.
 constexpr double kFarthestNeighbour = 6;
 
+// A tag and a length.
+constexpr size_t kMaxFieldHeadBytes = 16;
+
 constexpr const char* kDisorder = "its keys are out of order";
 
 template <typename Message>
@@ -25,15 +31,29 @@ Message parsed(std::string_view wire) {
   return message;
 }
 
+// As one field: not every protobuf library merges a message that comes in two.
+void append_plan(std::string& record, std::string_view stored, const v1::Plan& large_parts) {
+  using google::protobuf::io::CodedOutputStream;
+  constexpr uint32_t kLengthDelimited = 2;
+  std::array<uint8_t, kMaxFieldHeadBytes> head{};
+  uint8_t* end = CodedOutputStream::WriteTagToArray(
+      v1::Record::kPlanFieldNumber << 3 | kLengthDelimited, head.data());
+  end = CodedOutputStream::WriteVarint64ToArray(stored.size() + large_parts.ByteSizeLong(), end);
+  record.append(head.data(), end).append(stored);
+  large_parts.AppendToString(&record);
+}
+
 }  // namespace
 
 v1::Record Entry::record() const { return parsed<v1::Record>(wire); }
 
 std::optional<Entry> Reader::find(const Key& key, Parts parts) {
+  const uint32_t key_hash = checksum(key);
   Query row = sql().query(
       "SELECT summary, checksum, code_id, source_id, candidates_id, family, family_revision, "
-      "kernels_digest, compiler, effort, cut_short, pinned FROM records WHERE key = ?",
-      Bytes{key});
+      "kernels_digest, compiler, effort, cut_short, pinned, plan FROM records INDEXED BY lookups "
+      "WHERE key_hash = ? AND key = ?",
+      key_hash, Bytes{key});
   if (!row.step()) return std::nullopt;
   Entry entry{.origin = {std::string(row.bytes(5)), static_cast<int>(row.integer(6)),
                          std::string(row.bytes(7)), std::string(row.bytes(8))},
@@ -41,19 +61,20 @@ std::optional<Entry> Reader::find(const Key& key, Parts parts) {
               .cut_short = row.integer(10) != 0,
               .pinned = row.integer(11) != 0};
 
-  // Serialised messages merge by concatenation.
   const std::string_view summary = row.bytes(0);
-  entry.wire.reserve(key.size() + summary.size());
-  entry.wire.append(key).append(summary);
-  if (checksum(entry.wire) != row.integer(1)) {
+  const std::string_view plan = row.bytes(12);
+  if (checksum(plan, checksum(summary, key_hash)) != row.integer(1)) {
     sql().fail(Error::Cause::damaged, "a record does not match its checksum");
   }
-  if (parts.code_object || parts.source) {
-    v1::Record large;
-    if (parts.code_object) large.mutable_plan()->set_code_object(read_blob(sql(), row.integer(2)));
-    if (parts.source) large.mutable_plan()->set_source(read_blob(sql(), row.integer(3)));
-    large.AppendToString(&entry.wire);
-  }
+  v1::Plan large;
+  if (parts.code_object) large.set_code_object(read_blob(sql(), row.integer(2)));
+  if (parts.source) large.set_source(read_blob(sql(), row.integer(3)));
+
+  // Serialised messages join by concatenation.
+  entry.wire.reserve(key.size() + summary.size() + kMaxFieldHeadBytes + plan.size() +
+                     large.ByteSizeLong());
+  entry.wire.append(key).append(summary);
+  append_plan(entry.wire, plan, large);
   if (parts.candidates) entry.wire += read_blob(sql(), row.integer(4));
   return entry;
 }
@@ -87,9 +108,13 @@ void Reader::for_each(Parts parts,
 }
 
 std::vector<DeviceCount> Reader::devices() {
-  std::vector<DeviceCount> kinds;
+  using Kinds = std::vector<DeviceCount>;
+  std::any* memo = sql().memo();
+  if (const auto* known = std::any_cast<Kinds>(memo)) return *known;
+  Kinds kinds;
   Query row = sql().query("SELECT device, records FROM devices WHERE records > 0 ORDER BY device");
   while (row.step()) kinds.push_back({parsed<v1::Device>(row.bytes(0)), row.integer(1)});
+  if (memo != nullptr) *memo = kinds;
   return kinds;
 }
 

@@ -12,9 +12,11 @@ constexpr int64_t kApplicationId = 0x486F6E65;  // "Hone"
 // Script i takes a database from version i to version i + 1.
 constexpr std::array kMigrations{R"sql(
   CREATE TABLE records (
-    key BLOB PRIMARY KEY,          -- A hone.v1.Record with only problem, device and timing_mode.
-    summary BLOB NOT NULL,         -- The rest of it, less the three blobs below.
-    checksum INTEGER NOT NULL,     -- CRC-32 of key and summary.
+    key BLOB NOT NULL UNIQUE,      -- A hone.v1.Record with only problem, device and timing_mode.
+    key_hash INTEGER NOT NULL,     -- CRC-32 of key.
+    summary BLOB NOT NULL,         -- The rest of it, less its plan and candidates.
+    plan BLOB NOT NULL,            -- A hone.v1.Plan, less its code object and source.
+    checksum INTEGER NOT NULL,     -- CRC-32 of key, summary and plan.
     code_id INTEGER NOT NULL,      -- In blobs; 0 for none.
     source_id INTEGER NOT NULL,
     candidates_id INTEGER NOT NULL,
@@ -27,7 +29,9 @@ constexpr std::array kMigrations{R"sql(
     pinned INTEGER NOT NULL,
     kin INTEGER NOT NULL,          -- Equal where keys differ only in extents and epilogue.
     size INTEGER NOT NULL          -- Orders a kin by arithmetic done.
-  ) WITHOUT ROWID;
+  );
+  -- An eighth the size of the index on key, so it stays cached and a lookup reads one page.
+  CREATE INDEX lookups ON records (key_hash);
   CREATE INDEX neighbours ON records (kin, size);
 
   CREATE TABLE blobs (

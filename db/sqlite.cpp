@@ -81,6 +81,7 @@ Connection::Connection(std::filesystem::path file, Mode mode) : file_(std::move(
   check(code);
   if (mode != Mode::read && sqlite3_db_readonly(handle, "main") == 1) check(SQLITE_READONLY);
   sqlite3_busy_timeout(handle, kLockTimeoutMs);
+  roll_back_ = prepared("ROLLBACK");
   if (mode == Mode::read) run("PRAGMA query_only = ON");
 }
 
@@ -99,10 +100,44 @@ void Connection::use_write_ahead_log() {
   check(code);
 }
 
-void Connection::roll_back() noexcept {
-  if (sqlite3_get_autocommit(handle_.get()) == 0) {
-    sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+void Connection::begin_reading() {
+  if (sqlite3_get_autocommit(handle_.get()) == 0 && header_at_begin_ == log_header()) return;
+  roll_back();
+  run("BEGIN");
+  memo_.emplace();
+  header_at_begin_ = log_header();
+  if (shared_header_ == nullptr) find_log_header();
+}
+
+// A file with no log cannot change during a transaction, and one with a log keeps it while any
+// connection is open.
+void Connection::find_log_header() {
+  integer("PRAGMA schema_version");  // Takes the lock, and opens the log if there is one now.
+  Query mode = query("PRAGMA journal_mode");
+  if (mode.step() && mode.bytes(0) != "wal") return;
+  header_at_begin_.reset();
+
+  constexpr int kRegionBytes = 32768;
+  sqlite3_file* file = nullptr;
+  check(sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_FILE_POINTER, &file));
+  volatile void* region = nullptr;
+  if (file->pMethods->xShmMap(file, 0, kRegionBytes, 0, &region) == SQLITE_OK) {
+    shared_header_ = static_cast<const uint32_t*>(const_cast<void*>(region));
   }
+}
+
+Connection::LogHeader Connection::log_header() const {
+  LogHeader header{};
+  for (size_t i = 0; shared_header_ != nullptr && i < header.size(); ++i) {
+    header.at(i) = __atomic_load_n(shared_header_ + i, __ATOMIC_ACQUIRE);
+  }
+  return header;
+}
+
+void Connection::roll_back() noexcept {
+  if (sqlite3_get_autocommit(handle_.get()) != 0) return;
+  sqlite3_step(roll_back_);
+  sqlite3_reset(roll_back_);
 }
 
 void Connection::fail(Error::Cause cause, std::string_view reason) const {

@@ -1,9 +1,12 @@
 // SQLite's handles, each with one owner, and its result codes as exceptions.
 #pragma once
 
+#include <any>
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -79,6 +82,11 @@ class Connection {
 
   void run_script(const std::string& sql);
   void use_write_ahead_log();
+  // Goes on with the open transaction if nothing has been committed since it began.
+  void begin_reading();
+  // For what need not be read twice. `begin_reading` empties it with each new transaction. Null on
+  // a connection that writes.
+  std::any* memo() { return memo_ ? &*memo_ : nullptr; }
   // Does nothing outside a transaction.
   void roll_back() noexcept;
 
@@ -91,12 +99,26 @@ class Connection {
     void operator()(sqlite3_stmt* statement) const;
   };
 
+  // The start of the log's index, which all connections share and every commit rewrites. See
+  // "The WAL-Index Header" in SQLite's description of its file formats.
+  using LogHeader = std::array<uint32_t, 12>;
+
+  void find_log_header();
+  [[nodiscard]] LogHeader log_header() const;
   sqlite3_stmt* prepared(const char* sql);
   void check(int code) const;
 
   std::filesystem::path file_;
   std::unique_ptr<sqlite3, Close> handle_;
   std::unordered_map<const char*, std::unique_ptr<sqlite3_stmt, Close>> statements_;
+  // One of them. It ends every read, and must be ready where nothing may throw.
+  sqlite3_stmt* roll_back_ = nullptr;
+
+  // Null where there is no log, or its index is not in shared memory.
+  const uint32_t* shared_header_ = nullptr;
+  // As it was before the open transaction began. Empty if a commit could go unseen.
+  std::optional<LogHeader> header_at_begin_;
+  std::optional<std::any> memo_;
 };
 
 }  // namespace hone::db

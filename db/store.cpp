@@ -2,55 +2,18 @@
 
 #include <fmt/core.h>
 
-#include <condition_variable>
-#include <mutex>
 #include <system_error>
 #include <utility>
 
+#include "db/pool.h"
 #include "db/schema.h"
 #include "db/sqlite.h"
 
 namespace hone::db {
-
-// Opens connections as they are needed, up to a limit that bounds the memory of their caches.
-class ConnectionPool {
- public:
-  ConnectionPool(int limit, std::function<std::unique_ptr<Connection>()> open)
-      : open_(std::move(open)), unopened_(limit - 1) {
-    idle_.push_back(open_());
-  }
-
-  Lease lease() {
-    std::unique_lock lock(mutex_);
-    returned_.wait(lock, [&] { return !idle_.empty() || unopened_ > 0; });
-    if (idle_.empty()) {
-      idle_.push_back(open_());
-      --unopened_;
-    }
-    // The most recently used has the warmest cache.
-    Lease lease(idle_.back().release(), [this](Connection* connection) { take_back(connection); });
-    idle_.pop_back();
-    return lease;
-  }
-
- private:
-  void take_back(Connection* connection) {
-    connection->roll_back();
-    const std::lock_guard lock(mutex_);
-    idle_.emplace_back(connection);
-    returned_.notify_one();
-  }
-
-  std::function<std::unique_ptr<Connection>()> open_;
-  std::mutex mutex_;
-  std::condition_variable returned_;
-  std::vector<std::unique_ptr<Connection>> idle_;
-  int unopened_;
-};
-
 namespace {
 
-constexpr int kMaxReaders = 8;
+constexpr int kMaxReaders = 10;
+constexpr int kKeptForBriefReads = 2;
 
 std::unique_ptr<Connection> open_writer(const std::filesystem::path& file, Access access) {
   auto connection = std::make_unique<Connection>(
@@ -65,7 +28,7 @@ std::unique_ptr<Connection> open_writer(const std::filesystem::path& file, Acces
 std::unique_ptr<Connection> open_reader(const std::filesystem::path& file) {
   auto connection = std::make_unique<Connection>(file, Connection::Mode::read);
   require_current_schema(*connection);
-  connection->run("PRAGMA cache_size = -12288");
+  connection->run("PRAGMA cache_size = -8192");
   return connection;
 }
 
@@ -87,19 +50,20 @@ void prepare_path(const std::filesystem::path& file, Access access) {
 
 }  // namespace
 
-Store::Store(const std::filesystem::path& file, Access access) {
+Store::Store(const std::filesystem::path& file, Access access, std::chrono::milliseconds linger) {
   prepare_path(file, access);
   if (access != Access::read) {
     writer_ = std::make_unique<ConnectionPool>(1, [=] { return open_writer(file, access); });
   }
-  readers_ = std::make_unique<ConnectionPool>(kMaxReaders, [=] { return open_reader(file); });
+  readers_ = std::make_unique<ConnectionPool>(
+      kMaxReaders, [=] { return open_reader(file); }, linger);
 }
 
 Store::~Store() = default;
 
-Reader Store::read() {
-  auto lease = readers_->lease();
-  lease->run("BEGIN");
+Reader Store::read(Length length) {
+  auto lease = readers_->lease(length == Length::brief ? 0 : kKeptForBriefReads);
+  lease->begin_reading();
   return Reader(std::move(lease));
 }
 

@@ -2,6 +2,7 @@
 // never wait for the writer. Everything here throws db::Error.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -18,7 +19,7 @@ namespace hone::db {
 class Connection;
 class ConnectionPool;
 
-// Letting go of it ends its transaction and hands the connection back to its pool.
+// Letting go of it hands the connection back to its pool, which ends its transaction.
 using Lease = std::unique_ptr<Connection, std::function<void(Connection*)>>;
 
 // Which of a record's large parts to read.
@@ -45,7 +46,8 @@ struct DeviceCount {
   int64_t records = 0;
 };
 
-// One transaction: it sees the database as it was at its first read. It must not outlive its Store.
+// One transaction: it sees all that was committed before it was made, and does not change. It must
+// not outlive its Store.
 class Reader {
  public:
   explicit Reader(Lease lease) : lease_(std::move(lease)) {}
@@ -116,12 +118,16 @@ enum class Access {
 
 class Store {
  public:
-  Store(const std::filesystem::path& file, Access access);
+  // With `linger`, reads that follow each other within about that time share one transaction until
+  // anything is committed. That saves more than half of a short read, and costs a thread.
+  Store(const std::filesystem::path& file, Access access, std::chrono::milliseconds linger = {});
   ~Store();
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
 
-  Reader read();
+  // There are only a few connections, and long reads never take the last of them.
+  enum class Length { brief, extended };
+  Reader read(Length length = Length::brief);
   // Waits for the writer before it, in this process or another.
   Writer write();
 

@@ -86,12 +86,16 @@ void Writer::insert(const Key& key, v1::Record record) {
 
   plan.clear_code_object();
   plan.clear_source();
+  const std::string bare_plan = plan.SerializeAsString();
+  record.clear_plan();
   record.clear_problem();
   record.clear_device();
   record.clear_timing_mode();
   const std::string summary = record.SerializeAsString();
-  sql().run("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", Bytes{key},
-            Bytes{summary}, checksum(summary, checksum(key)), code_id, source_id, candidates_id,
+  const uint32_t key_hash = checksum(key);
+  sql().run("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            Bytes{key}, key_hash, Bytes{summary}, Bytes{bare_plan},
+            checksum(bare_plan, checksum(summary, key_hash)), code_id, source_id, candidates_id,
             origin.family, origin.family_revision, origin.kernels_digest, origin.compiler,
             record.effort(), record.cut_short(), record.pinned(), kin, size);
 }

@@ -1,5 +1,9 @@
 #include <future>
+#include <latch>
+#include <random>
+#include <thread>
 
+#include "db/codec.h"
 #include "db/sqlite.h"
 #include "proto/problem.h"
 #include "tests/db/checks.h"
@@ -39,6 +43,81 @@ TEST_F(Store, ReadsLargePartsOnlyOnRequest) {
   EXPECT_EQ(store.read().blob(bare.plan().code_digest()), whole.plan().code_object());
   EXPECT_EQ(store.read().blob(bare.plan().source_digest()), whole.plan().source());
   EXPECT_EQ(store.read().blob("' OR 1 --"), std::nullopt);
+}
+
+TEST_F(Store, HandsOutNoFieldTwice) {
+  put(store, record(1));
+  for (const db::Parts parts : {db::Parts{}, db::Parts{.code_object = true}, db::kWhole}) {
+    const db::Entry entry = store.read().find(db::key_of(record(1)), parts).value();
+    EXPECT_EQ(entry.wire.size(), entry.record().ByteSizeLong());
+  }
+}
+
+TEST_F(Store, KeepsKeysOfOneHashApart) {
+  std::map<uint32_t, int> seen;
+  int second = 0;
+  const auto hash = [](int index) {
+    return db::checksum(db::key_of(problem(index), h100(), v1::COLD_WEIGHTS));
+  };
+  while (seen.emplace(hash(second), second).second) ++second;
+  const v1::Record first = record(seen.at(hash(second)));
+  put(store, first);
+  EXPECT_FALSE(store.read().find(db::key_of(record(second))));
+  EXPECT_EQ(put(store, record(second)), Put::added);
+  EXPECT_TRUE(holds(store, first) && holds(store, record(second)));
+}
+
+TEST_F(Store, LingeringReadsSeeEveryCommitAtOnce) {
+  db::Store lingering(file, db::Access::write, std::chrono::hours(1));
+  std::mt19937 random(1);
+  for (int index = 0; index < 60; ++index) {
+    EXPECT_FALSE(holds(lingering, record(index)));
+    put(random() % 2 == 0 ? store : lingering, record(index));
+    if (random() % 4 == 0) store.compact();
+    EXPECT_TRUE(holds(lingering, record(index)));
+    EXPECT_EQ(lingering.read().devices().at(0).records, index + 1);
+  }
+}
+
+TEST_F(Store, LingeringReadsLetTheLogBeEmptied) {
+  db::Store lingering(file, db::Access::read, std::chrono::milliseconds(5));
+  put(store, record(1));
+  for (int read = 0; read < 3; ++read) EXPECT_TRUE(holds(lingering, record(1)));
+  db::Connection other(file, db::Connection::Mode::write);
+  EXPECT_EQ(other.integer("PRAGMA wal_checkpoint(TRUNCATE)"), 0);
+  EXPECT_EQ(std::filesystem::file_size(file + "-wal"), 0);
+}
+
+TEST(Snapshot, CanBeWrittenBesideCeaselessLingeringReads) {
+  const Folder folder;
+  db::Store(folder / "sealed.db", db::Access::create).seal();
+  db::Store lingering(folder / "sealed.db", db::Access::read, std::chrono::milliseconds(5));
+  EXPECT_FALSE(holds(lingering, record(1)));
+  const std::jthread reads([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) lingering.read().devices();
+  });
+  db::Store writing(folder / "sealed.db", db::Access::write);
+  for (int index = 1; index < 4; ++index) {
+    put(writing, record(index));
+    EXPECT_TRUE(holds(lingering, record(index)));
+  }
+}
+
+TEST_F(Store, LongReadsLeaveRoomForABriefOne) {
+  put(store, record(1));
+  std::latch asked(20), answered(1);
+  std::vector<std::jthread> readers;
+  readers.reserve(20);
+  for (int i = 0; i < 20; ++i) {
+    readers.emplace_back([&] {
+      asked.count_down();
+      const db::Reader held = store.read(db::Store::Length::extended);
+      answered.wait();
+    });
+  }
+  asked.wait();
+  for (int read = 0; read < 100; ++read) EXPECT_TRUE(holds(store, record(1)));
+  answered.count_down();
 }
 
 TEST_F(Store, KeepsDevicesAndTimingModesApart) {
