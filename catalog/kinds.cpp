@@ -12,10 +12,11 @@ namespace {
 
 constexpr size_t kMaxTargetBytes = 1024;
 
-Kind kind_of(const v1::Device& device) {
+Kind kind_of(v1::Device device) {
+  // They would become part of a key.
+  v1::Device::GetReflection()->MutableUnknownFields(&device)->Clear();
   Kind kind;
-  *kind.mutable_device() = device;
-  kind.mutable_device()->DiscardUnknownFields();
+  *kind.mutable_device() = std::move(device);
   return kind;
 }
 
@@ -65,8 +66,8 @@ std::vector<Kind> Kinds::matching(const v1::Target& target, db::Reader& reader) 
   }
   if (!kinds.empty()) return kinds;
   if (target.has_device()) return {kind_of(target.device())};
-  for (const auto& stored : reader.devices()) {
-    if (fits(stored.device, target)) kinds.push_back(kind_of(stored.device));
+  for (auto& stored : reader.devices()) {
+    if (fits(stored.device, target)) kinds.push_back(kind_of(std::move(stored.device)));
   }
   return kinds;
 }

@@ -15,18 +15,18 @@ namespace {
 class Lookups {
  public:
   template <typename Request>
-  Lookups(const Context& context, const Request& request)
+  Lookups(const Context& context, const Request& request, db::Store::Length length)
       : context_(context),
         target_(request.target()),
         parts_(catalog::parts_of(request.include())),
         on_miss_(request.on_miss()),
         fresh_(request.fresh()),
-        reader_(std::make_unique<db::Reader>(context.store.read())),
+        reader_(context.store.read(length)),
         kind_(context.kinds.one(target_, *reader_)) {
     require_argument(v1::OnMiss_IsValid(on_miss_), "onMiss: unknown value");
   }
 
-  // `result` must last until `finish`.
+  // `result` must last until the guesses are made.
   void add(const v1::Problem& problem, v1::Result& result) {
     if (!problem.label().empty()) result.set_label(problem.label());
     try {
@@ -37,10 +37,13 @@ class Lookups {
     account(result);
   }
 
-  // Waits for the guesses, if any.
-  void finish(const Gone& gone) {
+  // Ends the reading. Returns whether there are guesses to make.
+  bool finish() {
     reader_.reset();
-    if (guesses_.empty()) return;
+    return !guesses_.empty();
+  }
+
+  void make_guesses(const Gone& gone) {
     Scheduler::Ticket ticket(context_.scheduler);
     for (size_t i = 0; i < guesses_.size(); ++i) {
       Job guess = guesses_[i].first;
@@ -101,34 +104,41 @@ class Lookups {
   const v1::OnMiss on_miss_;
   const bool fresh_;
   // Let go before any waiting: there are only a few connections.
-  std::unique_ptr<db::Reader> reader_;
+  std::optional<db::Reader> reader_;
   const catalog::Kind kind_;
   std::vector<std::pair<Job, v1::Result*>> guesses_;
   size_t reply_bytes_ = 0;
 };
 
-}  // namespace
-
-void lookup(const Context& context, const v1::LookupRequest& request, const Gone& gone,
-            v1::Result& result) {
-  Lookups lookups(context, request);
-  lookups.add(request.problem(), result);
-  lookups.finish(gone);
+void require_success(const v1::Result& result) {
   if (result.has_failure())
     throw catalog::Refusal(result.failure().code(), result.failure().message());
+}
+
+}  // namespace
+
+Remainder lookup(const Context& context, const v1::LookupRequest& request, v1::Result& result) {
+  auto lookups = std::make_shared<Lookups>(context, request, db::Store::Length::brief);
+  lookups->add(request.problem(), result);
+  require_success(result);
+  if (!lookups->finish()) return {};
+  return [lookups, &result](const Gone& gone) {
+    lookups->make_guesses(gone);
+    require_success(result);
+  };
 }
 
 void lookup(const Context& context, const v1::BatchLookupRequest& request, const Gone& gone,
             v1::BatchLookupResponse& response) {
   require_batch_size(request.problems_size());
-  Lookups lookups(context, request);
+  Lookups lookups(context, request, db::Store::Length::extended);
   response.mutable_results()->Reserve(request.problems_size());
   for (int i = 0; i < request.problems_size(); ++i) {
     v1::Result& result = *response.add_results();
     result.set_index(i);
     lookups.add(request.problems(i), result);
   }
-  lookups.finish(gone);
+  if (lookups.finish()) lookups.make_guesses(gone);
 }
 
 }  // namespace hone::server

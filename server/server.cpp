@@ -1,5 +1,6 @@
 #include "server/server.h"
 
+#include <absl/synchronization/mutex.h>
 #include <grpc/support/log.h>
 #include <spdlog/spdlog.h>
 
@@ -14,6 +15,8 @@
 
 namespace hone::server {
 namespace {
+
+constexpr std::chrono::milliseconds kReadsLinger{20};
 
 std::shared_ptr<Backend> backend_for(const Options& options) {
   if (options.queue_limit < 1) throw std::invalid_argument("the queue's limit must be at least 1");
@@ -41,7 +44,8 @@ struct Server::Parts {
         listener(options.listen, options.security),
         backend(backend_for(options)),
         kinds(kinds_of(backend.get())),
-        store(options.database, options.read_only ? db::Access::read : db::Access::create),
+        store(options.database, options.read_only ? db::Access::read : db::Access::create,
+              kReadsLinger),
         misses(options.read_only ? nullptr : std::make_unique<MissLog>(store)),
         scheduler({backend ? std::max(backend->concurrency(), 1) : 1,
                    static_cast<size_t>(options.queue_limit)},
@@ -105,6 +109,8 @@ void serve(const Options& options) {
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
 
+  // Debian builds Abseil with this on, which makes every lock in gRPC take a global one too.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   gpr_set_log_function(
       [](gpr_log_func_args* line) { spdlog::warn("grpc error={}", log_text(line->message)); });
 

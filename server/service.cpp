@@ -1,9 +1,12 @@
 #include "server/service.h"
 
+#include <atomic>
+#include <thread>
 #include <utility>
 
 #include "catalog/failure.h"
 #include "hone/v1/service.grpc.pb.h"
+#include "server/listener.h"
 
 namespace hone::server {
 namespace {
@@ -23,11 +26,13 @@ grpc::Status guarded(const Body& body) {
   }
 }
 
-Gone gone_of(grpc::ServerContext* call) {
+Gone gone_of(grpc::ServerContextBase* call) {
   return [call] { return call->IsCancelled(); };
 }
 
-class Autotuner final : public v1::Autotuner::Service {
+// Lookup runs on the threads that read the sockets, which saves waking another for a few
+// microseconds' work. Every other call has a thread to itself.
+class Autotuner final : public v1::Autotuner::WithCallbackMethod_Lookup<v1::Autotuner::Service> {
  public:
   explicit Autotuner(const Context& context) : context_(context) {}
 
@@ -41,9 +46,18 @@ class Autotuner final : public v1::Autotuner::Service {
     });
   }
 
-  grpc::Status Lookup(grpc::ServerContext* call, const v1::LookupRequest* request,
-                      v1::Result* result) override {
-    return guarded([&] { lookup(context_, *request, gone_of(call), *result); });
+  grpc::ServerUnaryReactor* Lookup(grpc::CallbackServerContext* call,
+                                   const v1::LookupRequest* request, v1::Result* result) override {
+    grpc::ServerUnaryReactor* reactor = call->DefaultReactor();
+    bool waiting = false;
+    const grpc::Status status = guarded([&] {
+      if (Remainder rest = lookup(context_, *request, *result)) {
+        finish_later(std::move(rest), call, reactor);
+        waiting = true;
+      }
+    });
+    if (!waiting) reactor->Finish(status);
+    return reactor;
   }
 
   grpc::Status BatchLookup(grpc::ServerContext* call, const v1::BatchLookupRequest* request,
@@ -65,7 +79,7 @@ class Autotuner final : public v1::Autotuner::Service {
                           v1::ListMissesResponse* response) override {
     return guarded([&] {
       if (context_.misses != nullptr) context_.misses->flush();
-      db::Reader reader = context_.store.read();
+      db::Reader reader = context_.store.read(db::Store::Length::extended);
       *response = context_.kinds.misses(request->target(), reader);
     });
   }
@@ -79,7 +93,23 @@ class Autotuner final : public v1::Autotuner::Service {
   }
 
  private:
+  // The server outlives every call that is not finished, and the thread uses nothing after that.
+  void finish_later(Remainder rest, grpc::ServerContextBase* call,
+                    grpc::ServerUnaryReactor* reactor) {
+    if (waiting_lookups_ >= kMaxCalls) {
+      throw catalog::Refusal(v1::Failure::RESOURCE_EXHAUSTED,
+                             "too many lookups are waiting for a guess");
+    }
+    std::thread([this, rest = std::move(rest), call, reactor] {
+      ++waiting_lookups_;
+      const grpc::Status status = guarded([&] { rest(gone_of(call)); });
+      --waiting_lookups_;
+      reactor->Finish(status);
+    }).detach();
+  }
+
   Context context_;
+  std::atomic<int> waiting_lookups_ = 0;
 };
 
 }  // namespace

@@ -13,8 +13,10 @@
 namespace hone::bench {
 namespace {
 
-void time_single_lookups(samples::Client& client, int records) {
-  std::mt19937 random(1);
+// Which of the daemon's threads meets a call depends on the calls before it, so the three kinds are
+// timed both one by one in turn and in long runs.
+void time_single_lookups(samples::Client& client, int records, int run) {
+  std::mt19937 random(run);
   const auto time_lookup = [&](bool with_code) {
     v1::LookupRequest request = samples::lookup_of(static_cast<int>(random() % records));
     request.mutable_include()->set_code_object(with_code);
@@ -25,15 +27,19 @@ void time_single_lookups(samples::Client& client, int records) {
     });
   };
   std::vector<double> health, bare, with_code;
-  for (int round = 0; round < 10'000; ++round) {
-    health.push_back(seconds_of([&] { expect(client.serving(), "a health check failed"); }));
-    bare.push_back(time_lookup(false));
-    with_code.push_back(time_lookup(true));
+  const auto time_check = [&] {
+    return seconds_of([&] { expect(client.serving(), "a health check failed"); });
+  };
+  while (health.size() < 10'000) {
+    std::generate_n(std::back_inserter(health), run, time_check);
+    std::generate_n(std::back_inserter(bare), run, [&] { return time_lookup(false); });
+    std::generate_n(std::back_inserter(with_code), run, [&] { return time_lookup(true); });
   }
+  fmt::print("  in runs of {}\n", run);
   const double unit = quantile(health, 0.5);
   for (const auto& [name, times] :
        {std::pair{"health check", &health}, {"Lookup", &bare}, {"Lookup with code", &with_code}}) {
-    fmt::print("  {:20} median {:6.1f} us  {:.2f}x  p99 {:6.1f} us\n", name,
+    fmt::print("    {:18} median {:6.1f} us  {:.2f}x  p99 {:6.1f} us\n", name,
                quantile(*times, 0.5) * 1e6, quantile(*times, 0.5) / unit,
                quantile(*times, 0.99) * 1e6);
   }
@@ -71,7 +77,7 @@ void time_daemon(const std::string& program, int records) {
   fmt::print("  start                {:.0f} ms\n",
              1e3 * seconds_of([&] { samples::await_daemon(address); }));
   samples::Client client = samples::await_daemon(address);
-  time_single_lookups(client, records);
+  for (const int run : {1, 200}) time_single_lookups(client, records, run);
   time_batches(client, records);
   fmt::print("  peak memory          {} MB\n", daemon.stop(SIGTERM).peak_bytes / 1'000'000);
 }

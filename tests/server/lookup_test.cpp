@@ -1,6 +1,7 @@
 #include <google/protobuf/util/json_util.h>
 
 #include <fstream>
+#include <future>
 
 #include "db/sqlite.h"
 #include "proto/rpc/channel.h"
@@ -109,6 +110,29 @@ TEST_F(Lookup, RefusesCallsPastTheLimits) {
 
   client.lookup(on(std::string(2000, 'x'), 0));
   EXPECT_THAT(client.status, refused_with(grpc::INVALID_ARGUMENT, "target"));
+}
+
+TEST_F(Lookup, WaitingGuessesHoldUpNoOtherLookup) {
+  constexpr int kGuesses = 40;
+  std::promise<void> release;
+  backend->finish = [released = release.get_future().share()](const tuner::Request& request,
+                                                              v1::Record&) {
+    if (request.effort == v1::BEST_GUESS) released.wait();
+  };
+  options.listen = "unix:" + folder / "hone.sock";
+  start().tune(tuning(0));
+  std::vector<std::future<Result>> guesses;
+  for (int index = 1; index <= kGuesses; ++index) {
+    guesses.push_back(std::async(std::launch::async, [this, index] {
+      return Client(rpc::connect(options.listen)).lookup(lookup_of(index, v1::GUESS));
+    }));
+  }
+  Client client(rpc::connect(options.listen));
+  EXPECT_TRUE(
+      eventually([&] { return client.call(&Stub::ListMisses, {}).problems_size() == kGuesses; }));
+  EXPECT_EQ(client.lookup(lookup_of(0)).status(), Result::CACHED);
+  release.set_value();
+  for (auto& guess : guesses) EXPECT_TRUE(guess.get().has_record());
 }
 
 TEST_F(Lookup, AGuessDoesNotWaitForTuningAndIsReplacedByIt) {
@@ -231,7 +255,7 @@ TEST_F(Lookup, ADamagedRecordIsNeverServed) {
   Client client = start();
   client.tune(tuning(0));
   db::Connection(options.database, db::Connection::Mode::write)
-      .run("UPDATE records SET summary = replace(summary, 'input', 'outpu')");
+      .run("UPDATE records SET plan = replace(plan, 'input', 'outpu')");
   client.lookup(lookup_of(0));
   EXPECT_THAT(client.status, refused_with(grpc::DATA_LOSS, "damaged"));
 }
