@@ -12,5 +12,5 @@ hone_library(tuner SOURCES ${sources} ${stem}.pb.cc LINK hone_gpu hone_kernels h
              Threads::Threads)
 set_source_files_properties(search.cpp PROPERTIES COMPILE_DEFINITIONS
                                                   HONE_VERSION="${PROJECT_VERSION}")
-hone_embed(hone_tuner hone::tuner device/numbers.h device/arguments.h device/data.hip
-           device/reference.hip device/check.hip)
+hone_embed(hone_tuner hone::tuner device/numbers.h device/arguments.h device/grid.hip
+           device/data.hip device/reference.hip device/check.hip)

@@ -126,8 +126,15 @@ class ReferenceKernels : public testing::TestWithParam<std::string> {};
 TEST_P(ReferenceKernels, Compile) {
   try {
     const auto compiler = gpu::open_compiler(kernels::nominal_device(GetParam()));
-    const gpu::Compiled compiled = compiler->compile(tuner::workbench_source());
-    EXPECT_TRUE(compiled.ok()) << compiled.log;
+    std::vector<std::future<gpu::Compiled>> units;
+    for (const std::string& source : tuner::workbench_sources()) {
+      units.push_back(
+          std::async(std::launch::async, &gpu::Compiler::compile, compiler.get(), source));
+    }
+    for (auto& unit : units) {
+      const gpu::Compiled compiled = unit.get();
+      EXPECT_TRUE(compiled.ok()) << compiled.log;
+    }
   } catch (const gpu::Unavailable& error) {
     GTEST_SKIP() << error.what();
   }

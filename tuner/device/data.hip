@@ -2,10 +2,6 @@
 
 namespace hone::tuner::device {
 
-// Every kernel here strides over its items, so any grid is right.
-HONE_SHARED i64 first_item() { return i64(blockIdx.x) * blockDim.x + threadIdx.x; }
-HONE_SHARED i64 item_stride() { return i64(gridDim.x) * blockDim.x; }
-
 // The finaliser of SplitMix64.
 HONE_SHARED u64 scramble(u64 seed, u64 index) {
   u64 x = seed + (index + 1) * 0x9e3779b97f4a7c15ULL;

@@ -157,12 +157,6 @@ HONE_SHARED void product(const Product& p) {
   }
 }
 
-extern "C" __global__ void __launch_bounds__(256) tuner_product(const Product p) { product<1>(p); }
-
-extern "C" __global__ void __launch_bounds__(256) tuner_tiled_product(const Product p) {
-  product<4>(p);
-}
-
 HONE_SHARED Estimate rotated(const Rotation& r, i64 item) {
   const i64 d = item % r.head_dim, row = item / r.head_dim;
   const double x = load(r.input, item, r.type);
@@ -185,7 +179,7 @@ HONE_SHARED Estimate rotated(const Rotation& r, i64 item) {
   return {along + across, 2 * kUlp * (fabs(along) + fabs(across))};
 }
 
-extern "C" __global__ void tuner_rotation(const Rotation r) {
+HONE_SHARED void rotation(const Rotation& r) {
   const i64 count = r.batch * r.heads * r.seq * r.head_dim;
   for (i64 item = first_item(); item < count; item += item_stride()) {
     record(r.bounds, item, rotated(r, item));

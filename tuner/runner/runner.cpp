@@ -37,10 +37,11 @@ v1::Candidate timed_result(double time_us, double serial_us, const Summary& summ
 
 class DeviceRunner : public Runner {
  public:
-  DeviceRunner(const gpu::Device& device, const std::string& code_object, Announce announce)
+  DeviceRunner(const gpu::Device& device, const std::vector<std::string>& code_objects,
+               Announce announce)
       : announce_(std::move(announce)),
         lock_(device.info().pci_id),
-        bench_(device, code_object),
+        bench_(device, code_objects),
         timer_(bench_) {}
 
   wire::Reply answer(const wire::Task& task) override {
@@ -200,20 +201,27 @@ wire::Gpu to_wire(const gpu::DeviceInfo& info, const std::string& compiler) {
 
 std::unique_ptr<Runner> open_runner(const wire::Gpu& gpu, Announce announce) {
   announce(kSetUpSeconds, false);
-  // Each of these takes a good part of a second.
-  auto compiling = std::async(std::launch::async, [&gpu] {
-    return gpu::open_compiler(gpu.kind())->compile(workbench_source());
-  });
+  // Opening the device and each compilation take a good part of a second.
+  const auto compiler = gpu::open_compiler(gpu.kind());
+  std::vector<std::future<gpu::Compiled>> units;
+  for (const std::string& source : workbench_sources()) {
+    units.push_back(
+        std::async(std::launch::async, [&compiler, source] { return compiler->compile(source); }));
+  }
   const gpu::Device device({.kind = gpu.kind(),
                             .ordinal = gpu.ordinal(),
                             .pci_id = gpu.pci_id(),
                             .memory_bytes = gpu.memory_bytes(),
                             .cache_flush_bytes = gpu.cache_flush_bytes()});
-  const gpu::Compiled compiled = compiling.get();
-  if (!compiled.ok()) {
-    throw gpu::Unavailable("the reference kernels do not compile: " + compiled.log);
+  std::vector<std::string> code_objects;
+  for (auto& unit : units) {
+    const gpu::Compiled compiled = unit.get();
+    if (!compiled.ok()) {
+      throw gpu::Unavailable("the reference kernels do not compile: " + compiled.log);
+    }
+    code_objects.push_back(compiled.code_object);
   }
-  return std::make_unique<DeviceRunner>(device, compiled.code_object, std::move(announce));
+  return std::make_unique<DeviceRunner>(device, code_objects, std::move(announce));
 }
 
 }  // namespace hone::tuner

@@ -15,9 +15,7 @@ namespace {
 constexpr int kItemsPerThread = 4;
 constexpr int kReferenceTile = 4;
 
-}  // namespace
-
-std::string workbench_source() {
+std::string unit_of(std::initializer_list<const char*> files, std::string_view entry) {
   std::string source =
       "#define HONE_DEVICE_SOURCE\n"
       "#define HONE_SHARED __device__ inline __attribute__((always_inline))\n"
@@ -26,23 +24,37 @@ std::string workbench_source() {
     source += fmt::format("constexpr int {} = {};\n", v1::EpilogueStep::Op_Name(op), op);
   }
   source += "}\n";
-  for (const char* name : {"numbers.h", "arguments.h", "data.hip", "reference.hip", "check.hip"}) {
+  const auto add = [&](const char* name) {
     source += embedded_files().at(fmt::format("tuner/device/{}", name));
-  }
+  };
+  for (const char* name : {"numbers.h", "arguments.h", "grid.hip", "reference.hip"}) add(name);
+  for (const char* name : files) add(name);
   // The emulator looks for entry points in the global namespace.
-  return source + "using namespace hone::tuner::device;\n";
+  return fmt::format("{}using namespace hone::tuner::device;\nextern \"C\" __global__ void {}\n",
+                     source, entry);
+}
+
+}  // namespace
+
+std::vector<std::string> workbench_sources() {
+  return {
+      unit_of({"data.hip", "check.hip"}, "tuner_rotation(const Rotation r) { rotation(r); }"),
+      unit_of({}, "__launch_bounds__(256) tuner_product(const Product p) { product<1>(p); }"),
+      unit_of({},
+              "__launch_bounds__(256) tuner_tiled_product(const Product p) { product<4>(p); }")};
 }
 
 device::u64 checksum_of(const device::Findings& findings) {
   return std::accumulate(std::begin(findings.checksum), std::end(findings.checksum), device::u64{});
 }
 
-Workbench::Workbench(const gpu::Device& device, const std::string& code_object)
+Workbench::Workbench(const gpu::Device& device, const std::vector<std::string>& code_objects)
     : device_(device),
       stream_(device),
-      module_(device, code_object),
       findings_(device, (1 + device::kMaxBands) * sizeof(device::Findings)),
-      arena_(device) {}
+      arena_(device) {
+  for (const std::string& code : code_objects) modules_.emplace_back(device, code);
+}
 
 void Workbench::fill(device::Fill fill) {
   const auto& e = fill.extents;
@@ -59,8 +71,9 @@ void Workbench::compute(device::Product product) {
   // Tiles save loads, but leave a small output with too few threads for its long sums.
   const bool tiled =
       std::min<int64_t>(pixels, product.filters) >= kReferenceTile && outputs >= resident_threads();
-  launch(tiled ? "tuner_tiled_product" : "tuner_product",
-         outputs * kItemsPerThread / (tiled ? kReferenceTile * kReferenceTile : 1), &product);
+  const int64_t items = outputs * kItemsPerThread;
+  if (!tiled) return launch("tuner_product", items, &product, kProduct);
+  launch("tuner_tiled_product", items / (kReferenceTile * kReferenceTile), &product, kTiledProduct);
 }
 
 void Workbench::compute(device::Rotation rotation) {
@@ -95,11 +108,11 @@ void Workbench::sweep(const gpu::Buffer& buffer) {
   launch("tuner_checksum", checksum.count, &checksum);
 }
 
-void Workbench::launch(const char* entry, int64_t items, void* argument) {
+void Workbench::launch(const char* entry, int64_t items, void* argument, Unit unit) {
   if (items == 0) return;
   auto function = functions_.find(entry);
   if (function == functions_.end()) {
-    function = functions_.emplace(entry, module_.function(entry)).first;
+    function = functions_.emplace(entry, modules_.at(unit).function(entry)).first;
   }
   // The emulator pays for every thread, and gains nothing from any.
   const int threads = emulated() ? 2 : 256;

@@ -13,8 +13,8 @@
 
 namespace hone::tuner {
 
-// The tuner's kernels as one translation unit.
-std::string workbench_source();
+// The tuner's kernels, in units of about equal compile time: a first tuning waits for them.
+std::vector<std::string> workbench_sources();
 
 inline device::Type device_type(v1::DataType type) {
   return type == v1::F16 ? device::Type::f16
@@ -31,7 +31,8 @@ device::u64 checksum_of(const device::Findings& findings);
 // Everything is queued on one stream. Calls that return findings wait for it.
 class Workbench {
  public:
-  Workbench(const gpu::Device& device, const std::string& code_object);
+  // Takes `workbench_sources`, compiled.
+  Workbench(const gpu::Device& device, const std::vector<std::string>& code_objects);
 
   [[nodiscard]] const gpu::Device& device() const { return device_; }
   [[nodiscard]] const gpu::Stream& stream() const { return stream_; }
@@ -53,14 +54,17 @@ class Workbench {
   void sweep(const gpu::Buffer& buffer);
 
  private:
-  void launch(const char* entry, int64_t items, void* argument);
+  // In the order of `workbench_sources`.
+  enum Unit { kTools, kProduct, kTiledProduct };
+
+  void launch(const char* entry, int64_t items, void* argument, Unit unit = kTools);
   void launch_on_bands(const char* entry, const std::vector<device::Band>& bands);
   [[nodiscard]] int64_t resident_threads() const;
   [[nodiscard]] device::Findings* findings() const;
 
   gpu::Device device_;
   gpu::Stream stream_;
-  gpu::Module module_;
+  std::vector<gpu::Module> modules_;
   std::map<std::string, void*, std::less<>> functions_;
   gpu::Buffer findings_;
   Arena arena_;
