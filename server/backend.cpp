@@ -14,6 +14,7 @@ class TunerBackend : public Backend {
   [[nodiscard]] v1::Provenance provenance(const v1::Device& device) const override {
     return tuner_.provenance(device);
   }
+  void make_room() override { tuner_.make_room(); }
   v1::Record tune(const tuner::Request& request) override { return tuner_.tune(request); }
 
  private:

@@ -16,6 +16,7 @@ class Backend {
   [[nodiscard]] virtual std::vector<v1::Device> devices() const = 0;
   [[nodiscard]] virtual int concurrency() const = 0;
   [[nodiscard]] virtual v1::Provenance provenance(const v1::Device& device) const = 0;
+  virtual void make_room() = 0;
   virtual v1::Record tune(const tuner::Request& request) = 0;
 };
 

@@ -7,6 +7,7 @@
 #include "catalog/kinds.h"
 #include "db/store.h"
 #include "hone/v1/service.pb.h"
+#include "server/backend.h"
 #include "server/metrics.h"
 #include "server/miss_log.h"
 #include "server/scheduler.h"
@@ -20,6 +21,8 @@ struct Context {
   Metrics& metrics;
   // Null on a read-only server.
   MissLog* misses;
+  // Null on a server that does not tune.
+  Backend* backend;
 };
 
 // Whether the client has gone, or its deadline has passed.

@@ -24,6 +24,7 @@ class Lookups {
         reader_(context.store.read(length)),
         kind_(context.kinds.one(target_, *reader_)) {
     require_argument(v1::OnMiss_IsValid(on_miss_), "onMiss: unknown value");
+    if (context.backend != nullptr) context.backend->make_room();
   }
 
   // `result` must last until the guesses are made.

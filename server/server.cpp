@@ -52,7 +52,7 @@ struct Server::Parts {
                   [this](const Job& job, const JobControl& control) {
                     return run_job(job, control, *backend, store, metrics);
                   }),
-        service(make_service({store, kinds, scheduler, metrics, misses.get()})) {}
+        service(make_service({store, kinds, scheduler, metrics, misses.get(), backend.get()})) {}
 
   std::chrono::seconds drain;
   Listener listener;

@@ -1,7 +1,5 @@
 #include "tuner/session.h"
 
-#include <sched.h>
-
 #include "proto/tensors.h"
 
 namespace hone::tuner {
@@ -9,19 +7,11 @@ namespace {
 
 using Seconds = std::chrono::duration<double>;
 
-// A job scheduler may have given us only some of the machine's.
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0
-             ? CPU_COUNT(&cores)
-             : static_cast<int>(std::thread::hardware_concurrency());
-}
-
 }  // namespace
 
 Crew::Crew(Options given)
     : options(std::move(given)),
-      compilers(kCompilerRole, options.compilers > 0 ? options.compilers : usable_cores()) {}
+      compilers(kCompilerRole, options.compilers > 0 ? options.compilers : cores.count(), cores) {}
 
 Caller Crew::next_caller(Priority priority, std::stop_token stop) {
   return {std::move(priority), tickets++, std::move(stop)};
@@ -36,6 +26,7 @@ Session::Session(Crew& crew, Station& station, Caller caller, const v1::Problem&
   const std::chrono::seconds usual(station.emulated() ? 60 : 3);
   task_.set_timeout_seconds(Seconds(crew.options.run_timeout.value_or(usual)).count());
   ++station_.sessions;
+  crew.cores.place(0);
 }
 
 Session::~Session() {

@@ -27,6 +27,7 @@ struct Crew {
   Caller next_caller(Priority priority = {}, std::stop_token stop = {});
 
   Options options;
+  Cores cores;
   Pool compilers;
   std::atomic<int64_t> tickets = 0;
 };

@@ -52,6 +52,7 @@ void Trials::evaluate(const Picks& picks) {
     const auto deadline = any_right_ ? deadline_ : std::nullopt;
     out_of_time_ = deadline && Clock::now() >= *deadline;
     if (out_of_time_) return;
+    session_.crew().cores.place(0);
     feed_workers();
     if (compiling_ + running_ == 0) return;
     std::optional<Answer> answer = inbox_->take(session_.caller().stop, deadline);

@@ -31,7 +31,7 @@ class Tuner::Impl {
  public:
   explicit Impl(Options options) : crew(std::move(options)) {
     // The worker that lists the devices has started the driver, so it stays as the first runner.
-    auto runner = std::make_unique<Pool>(kRunnerRole, 1);
+    auto runner = std::make_unique<Pool>(kRunnerRole, 1, crew.cores);
     wire::Task task;
     task.set_list_devices(crew.options.device);
     const wire::Reply reply = runner->call({}, std::move(task));
@@ -39,7 +39,7 @@ class Tuner::Impl {
       Station& station = stations_.emplace_back();
       station.gpu = gpu;
       station.runner = std::exchange(runner, nullptr);
-      if (!station.runner) station.runner = std::make_unique<Pool>(kRunnerRole, 1);
+      if (!station.runner) station.runner = std::make_unique<Pool>(kRunnerRole, 1, crew.cores);
       devices.push_back(gpu.kind());
     }
   }
@@ -104,6 +104,8 @@ const std::vector<v1::Device>& Tuner::devices() const { return impl_->devices; }
 int Tuner::concurrency() const {
   return std::max(2 * static_cast<int>(devices().size()), 1 + impl_->crew.compilers.size() / 4);
 }
+
+void Tuner::make_room() { impl_->crew.cores.make_room(); }
 
 v1::Provenance Tuner::provenance(const v1::Device& device) const {
   return current_provenance(impl_->least_busy(device).gpu.compiler());

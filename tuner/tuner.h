@@ -131,6 +131,10 @@ class Tuner {
   // How many calls of `tune` at once keep the compilers and GPUs busy.
   [[nodiscard]] int concurrency() const;
 
+  // For a second, keeps the workers and the threads that call `tune` off a few CPU cores, so that
+  // short work elsewhere need not wait for one. Takes nanoseconds.
+  void make_room();
+
   // What a record made now would carry: `hone_version`, `kernels_digest` and `compiler`. Quick.
   // Throws Unavailable for a device that is not one of `devices`, as do the calls below.
   [[nodiscard]] v1::Provenance provenance(const v1::Device& device) const;

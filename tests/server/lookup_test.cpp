@@ -135,6 +135,14 @@ TEST_F(Lookup, WaitingGuessesHoldUpNoOtherLookup) {
   for (auto& guess : guesses) EXPECT_TRUE(guess.get().has_record());
 }
 
+TEST_F(Lookup, AsksTheTunerForRoomWhereATuningDoesNot) {
+  Client client = start();
+  client.tune(tuning(0));
+  EXPECT_EQ(backend->rooms_made, 0);
+  client.lookup(lookup_of(0));
+  EXPECT_EQ(backend->rooms_made, 1);
+}
+
 TEST_F(Lookup, AGuessDoesNotWaitForTuningAndIsReplacedByIt) {
   backend->hold(true);
   Client client = start();

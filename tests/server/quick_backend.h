@@ -2,6 +2,7 @@
 // the queue, of the wire and of crashes can afford thousands of jobs.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -16,6 +17,7 @@ class QuickBackend : public server::Backend {
   [[nodiscard]] std::vector<v1::Device> devices() const override { return machine; }
   [[nodiscard]] int concurrency() const override { return at_once; }
   [[nodiscard]] v1::Provenance provenance(const v1::Device& device) const override;
+  void make_room() override { ++rooms_made; }
   v1::Record tune(const tuner::Request& request) override;
 
   // While held, a search ends only if it is cancelled. Best guesses go through.
@@ -23,6 +25,8 @@ class QuickBackend : public server::Backend {
   // In the order in which they began.
   [[nodiscard]] std::vector<tuner::Request> requests() const;
   [[nodiscard]] int cancelled() const;
+
+  std::atomic<int> rooms_made = 0;
 
   // Set before a server starts.
   std::vector<v1::Device> machine{h100()};

@@ -75,15 +75,38 @@ INSTANTIATE_TEST_SUITE_P(By, SignalledWorkers, testing::Values(SIGKILL, SIGSTOP)
 
 // A process's death is the death of all its threads, and needs no help from the worker.
 TEST(Workers, DieWithTheThreadThatStartedThemEvenWhenStopped) {
+  const tuner::Cores cores;
   std::optional<tuner::Process> process;
   pid_t pid = 0;
   std::thread([&] {
-    process.emplace(tuner::kCompilerRole).call(compile_task(""), {});
+    process.emplace(tuner::kCompilerRole, cores).call(compile_task(""), {});
     pid = own_workers().at(0);
     kill(pid, SIGSTOP);
   }).join();
   for (int i = 0; i < 1000 && status_of(pid).state != 'Z'; ++i) std::this_thread::sleep_for(10ms);
   EXPECT_EQ(status_of(pid).state, 'Z');
+}
+
+TEST(Workers, KeepOffTheSpareCoresOnlyWhileRoomIsWanted) {
+  if (tuner::Cores().count() < 2) GTEST_SKIP() << "there is no core to spare";
+  tuner::Cores cores(1);
+  tuner::Pool pool(tuner::kCompilerRole, 1, cores);
+  const auto cores_after_a_task = [&] {
+    pool.call({}, compile_task(""));
+    cpu_set_t allowed{};
+    sched_getaffinity(own_workers().at(0), sizeof allowed, &allowed);
+    return CPU_COUNT(&allowed);
+  };
+  EXPECT_EQ(cores_after_a_task(), cores.count());
+  cores.make_room();
+  {
+    const std::jthread lookups([&](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); std::this_thread::sleep_for(1ms)) cores.make_room();
+    });
+    EXPECT_EQ(cores_after_a_task(), cores.count() - 1);
+  }
+  std::this_thread::sleep_for(1s);
+  EXPECT_EQ(cores_after_a_task(), cores.count());
 }
 
 TEST(Workers, AreGoneWithTheirTuner) {
@@ -95,7 +118,8 @@ TEST(Workers, AreGoneWithTheirTuner) {
 }
 
 TEST(Workers, ServeHigherPrioritiesAndThenEarlierCallers) {
-  tuner::Pool pool(tuner::kCompilerRole, 1);
+  const tuner::Cores cores;
+  tuner::Pool pool(tuner::kCompilerRole, 1, cores);
   const auto inbox = std::make_shared<tuner::Inbox>();
   const std::stop_source stopped;
   stopped.request_stop();

@@ -23,10 +23,10 @@ wire::Reply verdict_on_loss(const wire::Task& task, const WorkerLost& loss) {
   return reply;
 }
 
-wire::Reply call_replacing(std::optional<Process>& process, const char* role,
+wire::Reply call_replacing(std::optional<Process>& process, const char* role, const Cores& cores,
                            const wire::Task& task, const std::stop_token& stop) {
   for (int attempt = 1;; ++attempt) {
-    if (!process) process.emplace(role);
+    if (!process) process.emplace(role, cores);
     try {
       return process->call(task, stop);
     } catch (const Cancelled&) {
@@ -80,7 +80,7 @@ std::optional<Answer> Inbox::take(const std::stop_token& stop,
   return answer;
 }
 
-Pool::Pool(const char* role, int workers) : role_(role) {
+Pool::Pool(const char* role, int workers, const Cores& cores) : role_(role), cores_(cores) {
   threads_.reserve(workers);
   for (int i = 0; i < workers; ++i) {
     threads_.emplace_back([this](const std::stop_token& closing) { serve(closing); });
@@ -124,7 +124,7 @@ void Pool::serve(const std::stop_token& closing) {
     if (job->caller.stop.stop_requested()) continue;
     Answer answer{job->tag, Clock::now()};
     try {
-      answer.message = call_replacing(process, role_, job->task, job->caller.stop);
+      answer.message = call_replacing(process, role_, cores_, job->task, job->caller.stop);
     } catch (const std::exception&) {
       answer.error = std::current_exception();
     }

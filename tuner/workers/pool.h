@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "tuner/priority.h"
+#include "tuner/workers/cores.h"
 #include "tuner/workers/worker.pb.h"
 
 namespace hone::tuner {
@@ -54,7 +55,7 @@ class Inbox {
 // worker through no fault of a candidate's is tried again.
 class Pool {
  public:
-  Pool(const char* role, int workers);
+  Pool(const char* role, int workers, const Cores& cores);
   ~Pool();
 
   [[nodiscard]] int size() const { return static_cast<int>(threads_.size()); }
@@ -75,6 +76,7 @@ class Pool {
   void serve(const std::stop_token& closing);
 
   const char* role_;
+  const Cores& cores_;
   std::mutex mutex_;
   std::condition_variable_any queued_;
   // Unsorted, because priorities change. A search queues two tasks a worker at most.

@@ -59,7 +59,7 @@ pid_t spawn_worker(const char* role, int socket, int log) {
 
 }  // namespace
 
-Process::Process(const char* role) {
+Process::Process(const char* role, const Cores& cores) : cores_(cores) {
   std::array<int, 2> ends{-1, -1};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
   socket_ = Descriptor(ends[0], "making a worker's socket");
@@ -82,6 +82,7 @@ wire::Reply Process::call(const wire::Task& task, const std::stop_token& stop) {
   if (lseek(log_.get(), 0, SEEK_SET) != 0 || ftruncate(log_.get(), 0) != 0) {
     throw std::system_error(errno, std::generic_category(), "emptying a worker's log");
   }
+  cores_.place(pid_);
   wire::Phase phase;
   phase.set_timeout_seconds(kStartSeconds);
   int64_t ticks = 0;
@@ -92,6 +93,7 @@ wire::Reply Process::call(const wire::Task& task, const std::stop_token& stop) {
   };
   const Await await = [&](short events) {
     while (!ready(events, kTickMs)) {
+      cores_.place(pid_);
       const bool at_fault = phase.candidate_at_fault();
       if (stop.stop_requested() && ++cancelled_ticks >= kCancelGraceTicks) give_up(Cancelled());
       if (stopped()) give_up(WorkerLost("stopped by a signal", Cause::signalled, at_fault));

@@ -6,6 +6,7 @@
 #include <stop_token>
 #include <string>
 
+#include "tuner/workers/cores.h"
 #include "tuner/workers/descriptor.h"
 #include "tuner/workers/worker.pb.h"
 
@@ -29,7 +30,7 @@ struct WorkerLost : std::runtime_error {
 // The worker is killed when the thread that started it ends, however that comes about.
 class Process {
  public:
-  explicit Process(const char* role);
+  Process(const char* role, const Cores& cores);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
@@ -45,6 +46,7 @@ class Process {
   int kill_and_reap();
   [[nodiscard]] std::string last_words() const;
 
+  const Cores& cores_;
   Descriptor socket_;
   // Its standard output and error, which say why it died.
   Descriptor log_;

@@ -1,5 +1,6 @@
 // The worker's side: one task at a time until the parent hangs up.
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -20,8 +21,15 @@
 namespace hone::tuner {
 namespace {
 
-// Compilers fill every core, and must not delay a lookup or the launches being timed.
-constexpr int kCompilerNiceness = 5;
+void settle_in_as_compiler() {
+  // Compilers fill every core, and must not delay the launches being timed.
+  std::ignore = nice(5);
+  // Otherwise each compilation hands its memory back, and the next faults it in again.
+  constexpr int kKeptBytes = 256 << 20;
+  constexpr int kLargestHeapBlockBytes = 32 << 20;
+  mallopt(M_TRIM_THRESHOLD, kKeptBytes);
+  mallopt(M_MMAP_THRESHOLD, kLargestHeapBlockBytes);
+}
 
 void await_parent(short events) {
   pollfd entry{kWorkerSocket, events, 0};
@@ -135,7 +143,7 @@ void serve_if_worker(int argc, char** argv) {
   // Faults are routine here, and with core dumps allowed HIP writes out the GPU's memory.
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
-  if (std::string_view(argv[2]) == kCompilerRole) std::ignore = nice(kCompilerNiceness);
+  if (std::string_view(argv[2]) == kCompilerRole) settle_in_as_compiler();
   serve_parent();
   std::exit(EXIT_SUCCESS);
 }
