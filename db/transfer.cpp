@@ -30,7 +30,8 @@ void for_each_selected(Reader& from, const Filter& filter, Parts parts,
                        const std::function<void(v1::Record)>& visit) {
   from.for_each({}, [&](const Key& key, const v1::Record& summary) {
     if (filter && !filter(summary)) return true;
-    if (const auto entry = from.find(key, parts)) visit(entry->record());
+    const bool wants_more = parts.code_object || parts.source || parts.candidates;
+    visit(wants_more ? from.find(key, parts).value().record() : summary);
     return true;
   });
 }

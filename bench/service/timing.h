@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <stdexcept>
 #include <vector>
 
@@ -16,7 +17,7 @@ double seconds_of(const Work& work) {
 
 inline double quantile(std::vector<double> samples, double fraction) {
   std::sort(samples.begin(), samples.end());
-  return samples.at(static_cast<size_t>(fraction * static_cast<double>(samples.size() - 1)));
+  return samples.at(std::lround(fraction * static_cast<double>(samples.size() - 1)));
 }
 
 // A figure means nothing unless the work was done.

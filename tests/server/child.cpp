@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -60,10 +59,7 @@ Child::End Child::wait() {
   int status = 0;
   rusage usage{};
   wait4(std::exchange(pid_, 0), &status, 0, &usage);
-  timeval cpu{};
-  timeradd(&usage.ru_utime, &usage.ru_stime, &cpu);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), usage.ru_maxrss * 1024,
-          static_cast<double>(cpu.tv_sec) + static_cast<double>(cpu.tv_usec) / 1e6};
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), usage.ru_maxrss * 1024};
 }
 
 Child::End Child::stop(int signal) {

@@ -15,7 +15,6 @@ class Child {
     // The exit code, or 128 and the signal.
     int code = 0;
     int64_t peak_bytes = 0;
-    double cpu_seconds = 0;
   };
 
   // Standard output and standard error go to `log`, if one is named.
