@@ -1,13 +1,11 @@
-#include <google/protobuf/io/coded_stream.h>
-
 #include <algorithm>
-#include <array>
 #include <set>
 #include <utility>
 
 #include "db/blobs.h"
-#include "db/codec.h"
+#include "db/mirror.h"
 #include "db/neighbours.h"
+#include "db/row.h"
 #include "db/sqlite.h"
 #include "db/store.h"
 
@@ -16,9 +14,6 @@ namespace {
 
 // Further than this, a winner says less about a shape than the cost model does.
 constexpr double kFarthestNeighbour = 6;
-
-// A tag and a length.
-constexpr size_t kMaxFieldHeadBytes = 16;
 
 constexpr const char* kDisorder = "its keys are out of order";
 
@@ -31,16 +26,20 @@ Message parsed(std::string_view wire) {
   return message;
 }
 
-// As one field: not every protobuf library merges a message that comes in two.
-void append_plan(std::string& record, std::string_view stored, const v1::Plan& large_parts) {
-  using google::protobuf::io::CodedOutputStream;
-  constexpr uint32_t kLengthDelimited = 2;
-  std::array<uint8_t, kMaxFieldHeadBytes> head{};
-  uint8_t* end = CodedOutputStream::WriteTagToArray(
-      v1::Record::kPlanFieldNumber << 3 | kLengthDelimited, head.data());
-  end = CodedOutputStream::WriteVarint64ToArray(stored.size() + large_parts.ByteSizeLong(), end);
-  record.append(head.data(), end).append(stored);
-  large_parts.AppendToString(&record);
+// What every lookup asks, kept for the length of a read transaction.
+struct Census {
+  std::optional<TableVersion> version;
+  std::optional<std::vector<DeviceCount>> devices;
+};
+
+template <typename Value, typename Read>
+Value remembered(Connection& connection, std::optional<Value> Census::*member, const Read& read) {
+  std::any* memo = connection.memo();
+  if (memo == nullptr) return read();
+  if (!memo->has_value()) *memo = Census();
+  std::optional<Value>& value = std::any_cast<Census&>(*memo).*member;
+  if (!value) value = read();
+  return *value;
 }
 
 }  // namespace
@@ -48,35 +47,14 @@ void append_plan(std::string& record, std::string_view stored, const v1::Plan& l
 v1::Record Entry::record() const { return parsed<v1::Record>(wire); }
 
 std::optional<Entry> Reader::find(const Key& key, Parts parts) {
-  const uint32_t key_hash = checksum(key);
-  Query row = sql().query(
-      "SELECT summary, checksum, code_id, source_id, candidates_id, family, family_revision, "
-      "kernels_digest, compiler, effort, cut_short, pinned, plan FROM records INDEXED BY lookups "
-      "WHERE key_hash = ? AND key = ?",
-      key_hash, Bytes{key});
-  if (!row.step()) return std::nullopt;
-  Entry entry{.origin = {std::string(row.bytes(5)), static_cast<int>(row.integer(6)),
-                         std::string(row.bytes(7)), std::string(row.bytes(8))},
-              .effort = static_cast<v1::Effort>(row.integer(9)),
-              .cut_short = row.integer(10) != 0,
-              .pinned = row.integer(11) != 0};
-
-  const std::string_view summary = row.bytes(0);
-  const std::string_view plan = row.bytes(12);
-  if (checksum(plan, checksum(summary, key_hash)) != row.integer(1)) {
-    sql().fail(Error::Cause::damaged, "a record does not match its checksum");
+  std::optional<std::shared_ptr<const Row>> row;
+  if (mirror_ != nullptr) {
+    row = mirror_->find(key,
+                        remembered(sql(), &Census::version, [&] { return table_version(sql()); }));
   }
-  v1::Plan large;
-  if (parts.code_object) large.set_code_object(read_blob(sql(), row.integer(2)));
-  if (parts.source) large.set_source(read_blob(sql(), row.integer(3)));
-
-  // Serialised messages join by concatenation.
-  entry.wire.reserve(key.size() + summary.size() + kMaxFieldHeadBytes + plan.size() +
-                     large.ByteSizeLong());
-  entry.wire.append(key).append(summary);
-  append_plan(entry.wire, plan, large);
-  if (parts.candidates) entry.wire += read_blob(sql(), row.integer(4));
-  return entry;
+  if (!row) row = find_row(sql(), key);
+  if (*row == nullptr) return std::nullopt;
+  return (*row)->entry(sql(), parts);
 }
 
 std::optional<std::string> Reader::blob(const std::string& digest) {
@@ -108,14 +86,13 @@ void Reader::for_each(Parts parts,
 }
 
 std::vector<DeviceCount> Reader::devices() {
-  using Kinds = std::vector<DeviceCount>;
-  std::any* memo = sql().memo();
-  if (const auto* known = std::any_cast<Kinds>(memo)) return *known;
-  Kinds kinds;
-  Query row = sql().query("SELECT device, records FROM devices WHERE records > 0 ORDER BY device");
-  while (row.step()) kinds.push_back({parsed<v1::Device>(row.bytes(0)), row.integer(1)});
-  if (memo != nullptr) *memo = kinds;
-  return kinds;
+  return remembered(sql(), &Census::devices, [&] {
+    std::vector<DeviceCount> kinds;
+    Query row =
+        sql().query("SELECT device, records FROM devices WHERE records > 0 ORDER BY device");
+    while (row.step()) kinds.push_back({parsed<v1::Device>(row.bytes(0)), row.integer(1)});
+    return kinds;
+  });
 }
 
 std::vector<v1::Candidate> Reader::neighbours(const Key& key, size_t most) {

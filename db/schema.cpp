@@ -12,6 +12,7 @@ constexpr int64_t kApplicationId = 0x486F6E65;  // "Hone"
 // Script i takes a database from version i to version i + 1.
 constexpr std::array kMigrations{R"sql(
   CREATE TABLE records (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,  -- A row is replaced, never updated.
     key BLOB NOT NULL UNIQUE,      -- A hone.v1.Record with only problem, device and timing_mode.
     key_hash INTEGER NOT NULL,     -- CRC-32 of key.
     summary BLOB NOT NULL,         -- The rest of it, less its plan and candidates.

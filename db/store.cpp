@@ -5,6 +5,7 @@
 #include <system_error>
 #include <utility>
 
+#include "db/mirror.h"
 #include "db/pool.h"
 #include "db/schema.h"
 #include "db/sqlite.h"
@@ -28,7 +29,7 @@ std::unique_ptr<Connection> open_writer(const std::filesystem::path& file, Acces
 std::unique_ptr<Connection> open_reader(const std::filesystem::path& file) {
   auto connection = std::make_unique<Connection>(file, Connection::Mode::read);
   require_current_schema(*connection);
-  connection->run("PRAGMA cache_size = -8192");
+  connection->run("PRAGMA cache_size = -4096");
   return connection;
 }
 
@@ -50,13 +51,14 @@ void prepare_path(const std::filesystem::path& file, Access access) {
 
 }  // namespace
 
-Store::Store(const std::filesystem::path& file, Access access, std::chrono::milliseconds linger) {
+Store::Store(const std::filesystem::path& file, Access access, Caching caching) {
   prepare_path(file, access);
   if (access != Access::read) {
     writer_ = std::make_unique<ConnectionPool>(1, [=] { return open_writer(file, access); });
   }
   readers_ = std::make_unique<ConnectionPool>(
-      kMaxReaders, [=] { return open_reader(file); }, linger);
+      kMaxReaders, [=] { return open_reader(file); }, caching.linger);
+  if (caching.mirror_bytes > 0) mirror_ = std::make_unique<Mirror>(*readers_, caching.mirror_bytes);
 }
 
 Store::~Store() = default;
@@ -64,7 +66,7 @@ Store::~Store() = default;
 Reader Store::read(Length length) {
   auto lease = readers_->lease(length == Length::brief ? 0 : kKeptForBriefReads);
   lease->begin_reading();
-  return Reader(std::move(lease));
+  return Reader(std::move(lease), mirror_.get());
 }
 
 Writer Store::write() {
@@ -80,6 +82,7 @@ void Store::compact() {
 }
 
 void Store::seal() && {
+  mirror_.reset();
   readers_.reset();
   writing().lease()->run("PRAGMA journal_mode = DELETE");
 }

@@ -18,6 +18,7 @@ namespace hone::db {
 
 class Connection;
 class ConnectionPool;
+class Mirror;
 
 // Letting go of it hands the connection back to its pool, which ends its transaction.
 using Lease = std::unique_ptr<Connection, std::function<void(Connection*)>>;
@@ -50,7 +51,8 @@ struct DeviceCount {
 // not outlive its Store.
 class Reader {
  public:
-  explicit Reader(Lease lease) : lease_(std::move(lease)) {}
+  explicit Reader(Lease lease, Mirror* mirror = nullptr)
+      : lease_(std::move(lease)), mirror_(mirror) {}
 
   std::optional<Entry> find(const Key& key, Parts parts = {});
   std::optional<std::string> blob(const std::string& digest);
@@ -83,6 +85,7 @@ class Reader {
 
  private:
   Lease lease_;
+  Mirror* mirror_;
 };
 
 // The one transaction that writes. Without `commit`, nothing changes.
@@ -116,11 +119,18 @@ enum class Access {
   create,  // Write, and make the file and its folder if need be.
 };
 
+// For a process that answers many short reads. Neither changes what a read sees, and each costs a
+// thread.
+struct Caching {
+  // Reads within about this time of each other share a transaction, until anything is committed.
+  std::chrono::milliseconds linger{};
+  // The records, less their large parts, are held in memory if they fit this.
+  size_t mirror_bytes = 0;
+};
+
 class Store {
  public:
-  // With `linger`, reads that follow each other within about that time share one transaction until
-  // anything is committed. That saves more than half of a short read, and costs a thread.
-  Store(const std::filesystem::path& file, Access access, std::chrono::milliseconds linger = {});
+  Store(const std::filesystem::path& file, Access access, Caching caching = {});
   ~Store();
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
@@ -141,6 +151,7 @@ class Store {
   ConnectionPool& writing();
 
   std::unique_ptr<ConnectionPool> writer_, readers_;
+  std::unique_ptr<Mirror> mirror_;
 };
 
 }  // namespace hone::db

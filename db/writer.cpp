@@ -93,7 +93,7 @@ void Writer::insert(const Key& key, v1::Record record) {
   record.clear_timing_mode();
   const std::string summary = record.SerializeAsString();
   const uint32_t key_hash = checksum(key);
-  sql().run("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  sql().run("INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             Bytes{key}, key_hash, Bytes{summary}, Bytes{bare_plan},
             checksum(bare_plan, checksum(summary, key_hash)), code_id, source_id, candidates_id,
             origin.family, origin.family_revision, origin.kernels_digest, origin.compiler,

@@ -28,11 +28,8 @@ struct Context {
 // Whether the client has gone, or its deadline has passed.
 using Gone = std::function<bool()>;
 
-// What is left of a call that must wait for a best guess.
-using Remainder = std::function<void(const Gone&)>;
-
-// Returns at once, and with no remainder if `result` is complete.
-Remainder lookup(const Context& context, const v1::LookupRequest& request, v1::Result& result);
+void lookup(const Context& context, const v1::LookupRequest& request, const Gone& gone,
+            v1::Result& result);
 
 void lookup(const Context& context, const v1::BatchLookupRequest& request, const Gone& gone,
             v1::BatchLookupResponse& response);

@@ -16,6 +16,8 @@
 namespace hone::server {
 namespace {
 
+constexpr int kMaxCalls = 1024;
+
 class TokenCheck : public grpc::AuthMetadataProcessor {
  public:
   explicit TokenCheck(const std::string& token) : expected_(digest("Bearer " + token)) {

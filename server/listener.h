@@ -16,9 +16,6 @@ class Service;
 
 namespace hone::server {
 
-// That may each hold a thread.
-inline constexpr int kMaxCalls = 1024;
-
 class Listener {
  public:
   // Checks the options and claims the socket, so that a mistake shows before anything slow starts.

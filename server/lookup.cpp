@@ -27,7 +27,7 @@ class Lookups {
     if (context.backend != nullptr) context.backend->make_room();
   }
 
-  // `result` must last until the guesses are made.
+  // `result` must last until `finish`.
   void add(const v1::Problem& problem, v1::Result& result) {
     if (!problem.label().empty()) result.set_label(problem.label());
     try {
@@ -38,13 +38,10 @@ class Lookups {
     account(result);
   }
 
-  // Ends the reading. Returns whether there are guesses to make.
-  bool finish() {
+  // Waits for the guesses, if any.
+  void finish(const Gone& gone) {
     reader_.reset();
-    return !guesses_.empty();
-  }
-
-  void make_guesses(const Gone& gone) {
+    if (guesses_.empty()) return;
     Scheduler::Ticket ticket(context_.scheduler);
     for (size_t i = 0; i < guesses_.size(); ++i) {
       Job guess = guesses_[i].first;
@@ -111,22 +108,15 @@ class Lookups {
   size_t reply_bytes_ = 0;
 };
 
-void require_success(const v1::Result& result) {
-  if (result.has_failure())
-    throw catalog::Refusal(result.failure().code(), result.failure().message());
-}
-
 }  // namespace
 
-Remainder lookup(const Context& context, const v1::LookupRequest& request, v1::Result& result) {
-  auto lookups = std::make_shared<Lookups>(context, request, db::Store::Length::brief);
-  lookups->add(request.problem(), result);
-  require_success(result);
-  if (!lookups->finish()) return {};
-  return [lookups, &result](const Gone& gone) {
-    lookups->make_guesses(gone);
-    require_success(result);
-  };
+void lookup(const Context& context, const v1::LookupRequest& request, const Gone& gone,
+            v1::Result& result) {
+  Lookups lookups(context, request, db::Store::Length::brief);
+  lookups.add(request.problem(), result);
+  lookups.finish(gone);
+  if (result.has_failure())
+    throw catalog::Refusal(result.failure().code(), result.failure().message());
 }
 
 void lookup(const Context& context, const v1::BatchLookupRequest& request, const Gone& gone,
@@ -139,7 +129,7 @@ void lookup(const Context& context, const v1::BatchLookupRequest& request, const
     result.set_index(i);
     lookups.add(request.problems(i), result);
   }
-  if (lookups.finish()) lookups.make_guesses(gone);
+  lookups.finish(gone);
 }
 
 }  // namespace hone::server

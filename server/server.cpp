@@ -16,7 +16,8 @@
 namespace hone::server {
 namespace {
 
-constexpr std::chrono::milliseconds kReadsLinger{20};
+constexpr db::Caching kDaemonCaching{.linger = std::chrono::milliseconds(20),
+                                     .mirror_bytes = 100 << 20};
 
 std::shared_ptr<Backend> backend_for(const Options& options) {
   if (options.queue_limit < 1) throw std::invalid_argument("the queue's limit must be at least 1");
@@ -45,7 +46,7 @@ struct Server::Parts {
         backend(backend_for(options)),
         kinds(kinds_of(backend.get())),
         store(options.database, options.read_only ? db::Access::read : db::Access::create,
-              kReadsLinger),
+              options.listen.empty() ? db::Caching() : kDaemonCaching),
         misses(options.read_only ? nullptr : std::make_unique<MissLog>(store)),
         scheduler({backend ? std::max(backend->concurrency(), 1) : 1,
                    static_cast<size_t>(options.queue_limit)},

@@ -1,12 +1,9 @@
 #include "server/service.h"
 
-#include <atomic>
-#include <thread>
 #include <utility>
 
 #include "catalog/failure.h"
 #include "hone/v1/service.grpc.pb.h"
-#include "server/listener.h"
 
 namespace hone::server {
 namespace {
@@ -26,13 +23,13 @@ grpc::Status guarded(const Body& body) {
   }
 }
 
-Gone gone_of(grpc::ServerContextBase* call) {
+Gone gone_of(grpc::ServerContext* call) {
   return [call] { return call->IsCancelled(); };
 }
 
-// Lookup runs on the threads that read the sockets, which saves waking another for a few
-// microseconds' work. Every other call has a thread to itself.
-class Autotuner final : public v1::Autotuner::WithCallbackMethod_Lookup<v1::Autotuner::Service> {
+// Not gRPC's callback API, though that is a few microseconds quicker: after an idle second its
+// threads sleep for 100 ms, and every call that arrives meanwhile waits.
+class Autotuner final : public v1::Autotuner::Service {
  public:
   explicit Autotuner(const Context& context) : context_(context) {}
 
@@ -46,18 +43,9 @@ class Autotuner final : public v1::Autotuner::WithCallbackMethod_Lookup<v1::Auto
     });
   }
 
-  grpc::ServerUnaryReactor* Lookup(grpc::CallbackServerContext* call,
-                                   const v1::LookupRequest* request, v1::Result* result) override {
-    grpc::ServerUnaryReactor* reactor = call->DefaultReactor();
-    bool waiting = false;
-    const grpc::Status status = guarded([&] {
-      if (Remainder rest = lookup(context_, *request, *result)) {
-        finish_later(std::move(rest), call, reactor);
-        waiting = true;
-      }
-    });
-    if (!waiting) reactor->Finish(status);
-    return reactor;
+  grpc::Status Lookup(grpc::ServerContext* call, const v1::LookupRequest* request,
+                      v1::Result* result) override {
+    return guarded([&] { lookup(context_, *request, gone_of(call), *result); });
   }
 
   grpc::Status BatchLookup(grpc::ServerContext* call, const v1::BatchLookupRequest* request,
@@ -93,23 +81,7 @@ class Autotuner final : public v1::Autotuner::WithCallbackMethod_Lookup<v1::Auto
   }
 
  private:
-  // The server outlives every call that is not finished, and the thread uses nothing after that.
-  void finish_later(Remainder rest, grpc::ServerContextBase* call,
-                    grpc::ServerUnaryReactor* reactor) {
-    if (waiting_lookups_ >= kMaxCalls) {
-      throw catalog::Refusal(v1::Failure::RESOURCE_EXHAUSTED,
-                             "too many lookups are waiting for a guess");
-    }
-    std::thread([this, rest = std::move(rest), call, reactor] {
-      ++waiting_lookups_;
-      const grpc::Status status = guarded([&] { rest(gone_of(call)); });
-      --waiting_lookups_;
-      reactor->Finish(status);
-    }).detach();
-  }
-
   Context context_;
-  std::atomic<int> waiting_lookups_ = 0;
 };
 
 }  // namespace

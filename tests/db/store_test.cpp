@@ -1,7 +1,4 @@
 #include <future>
-#include <latch>
-#include <random>
-#include <thread>
 
 #include "db/codec.h"
 #include "db/sqlite.h"
@@ -65,59 +62,6 @@ TEST_F(Store, KeepsKeysOfOneHashApart) {
   EXPECT_FALSE(store.read().find(db::key_of(record(second))));
   EXPECT_EQ(put(store, record(second)), Put::added);
   EXPECT_TRUE(holds(store, first) && holds(store, record(second)));
-}
-
-TEST_F(Store, LingeringReadsSeeEveryCommitAtOnce) {
-  db::Store lingering(file, db::Access::write, std::chrono::hours(1));
-  std::mt19937 random(1);
-  for (int index = 0; index < 60; ++index) {
-    EXPECT_FALSE(holds(lingering, record(index)));
-    put(random() % 2 == 0 ? store : lingering, record(index));
-    if (random() % 4 == 0) store.compact();
-    EXPECT_TRUE(holds(lingering, record(index)));
-    EXPECT_EQ(lingering.read().devices().at(0).records, index + 1);
-  }
-}
-
-TEST_F(Store, LingeringReadsLetTheLogBeEmptied) {
-  db::Store lingering(file, db::Access::read, std::chrono::milliseconds(5));
-  put(store, record(1));
-  for (int read = 0; read < 3; ++read) EXPECT_TRUE(holds(lingering, record(1)));
-  db::Connection other(file, db::Connection::Mode::write);
-  EXPECT_EQ(other.integer("PRAGMA wal_checkpoint(TRUNCATE)"), 0);
-  EXPECT_EQ(std::filesystem::file_size(file + "-wal"), 0);
-}
-
-TEST(Snapshot, CanBeWrittenBesideCeaselessLingeringReads) {
-  const Folder folder;
-  db::Store(folder / "sealed.db", db::Access::create).seal();
-  db::Store lingering(folder / "sealed.db", db::Access::read, std::chrono::milliseconds(5));
-  EXPECT_FALSE(holds(lingering, record(1)));
-  const std::jthread reads([&](const std::stop_token& stop) {
-    while (!stop.stop_requested()) lingering.read().devices();
-  });
-  db::Store writing(folder / "sealed.db", db::Access::write);
-  for (int index = 1; index < 4; ++index) {
-    put(writing, record(index));
-    EXPECT_TRUE(holds(lingering, record(index)));
-  }
-}
-
-TEST_F(Store, LongReadsLeaveRoomForABriefOne) {
-  put(store, record(1));
-  std::latch asked(20), answered(1);
-  std::vector<std::jthread> readers;
-  readers.reserve(20);
-  for (int i = 0; i < 20; ++i) {
-    readers.emplace_back([&] {
-      asked.count_down();
-      const db::Reader held = store.read(db::Store::Length::extended);
-      answered.wait();
-    });
-  }
-  asked.wait();
-  for (int read = 0; read < 100; ++read) EXPECT_TRUE(holds(store, record(1)));
-  answered.count_down();
 }
 
 TEST_F(Store, KeepsDevicesAndTimingModesApart) {

@@ -117,7 +117,9 @@ TEST_F(AmdBinding, TheTunerSurvivesAFaultThatAbortsItsWorker) {
   };
   tuner::Tuner tuner(options);
   const v1::Record record = tuner.tune(product(tuner, 32));
-  EXPECT_EQ(record.candidates(0).outcome(), v1::Candidate::CRASHED);
+  EXPECT_THAT(record.candidates(),
+              testing::Contains(testing::Property(&v1::Candidate::outcome, v1::Candidate::CRASHED))
+                  .Times(1));
   EXPECT_EQ(record.winner().outcome(), v1::Candidate::TIMED);
 }
 
