@@ -24,8 +24,9 @@ double sample_lookups(samples::Client& client, const v1::LookupRequest& request,
         seconds_of([&] { expect(client.lookup(request).has_record(), "a lookup missed"); }));
     std::this_thread::sleep_for(500us);
   }
-  fmt::print("{:8} {:6} lookups  median {:7.1f} us  p99 {:7.1f} us\n", phase, times.size(),
-             quantile(times, 0.5) * 1e6, quantile(times, 0.99) * 1e6);
+  fmt::print("{:8} {:6} lookups  median {:7.1f} us  p99 {:7.1f} us  worst {:7.1f} us\n", phase,
+             times.size(), quantile(times, 0.5) * 1e6, quantile(times, 0.99) * 1e6,
+             quantile(times, 1) * 1e6);
   return quantile(times, 0.99);
 }
 
