@@ -83,7 +83,7 @@ Kind Kinds::one(const v1::Target& target, db::Reader& reader) const {
 v1::ListMissesResponse Kinds::misses(const v1::Target& target, db::Reader& reader) const {
   v1::ListMissesResponse response;
   for (const Kind& kind : matching(target, reader)) {
-    const size_t room = rpc::max_problems_per_call - response.problems_size();
+    const size_t room = rpc::kMaxProblemsPerCall - response.problems_size();
     for (auto& problem : reader.misses(kind.device(), target.timing_mode(), room)) {
       *response.add_problems() = std::move(problem);
     }

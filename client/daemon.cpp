@@ -11,7 +11,7 @@ namespace hone::client {
 namespace {
 
 // Keeps a reply of code objects and sources well under the service's limit on its size.
-constexpr int problems_per_lookup = 256;
+constexpr int kProblemsPerLookup = 256;
 
 struct Connection {
   std::string address;
@@ -66,7 +66,7 @@ class Batches {
 class RemoteTuning : public Tuning {
  public:
   RemoteTuning(std::shared_ptr<const Connection> connection, const v1::TuneRequest& request)
-      : connection_(std::move(connection)), batches_(request, rpc::max_problems_per_call) {
+      : connection_(std::move(connection)), batches_(request, rpc::kMaxProblemsPerCall) {
     start_batch();
   }
 
@@ -121,7 +121,7 @@ class DaemonClient : public Client {
 
   v1::BatchLookupResponse batch_lookup(const v1::BatchLookupRequest& request) override {
     v1::BatchLookupResponse all;
-    Batches batches(request, problems_per_lookup);
+    Batches batches(request, kProblemsPerLookup);
     while (const v1::BatchLookupRequest* batch = batches.next()) {
       v1::BatchLookupResponse part;
       connection_->call(&v1::Autotuner::Stub::BatchLookup, *batch, part);

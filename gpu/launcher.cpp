@@ -38,7 +38,7 @@ LaunchShape shape_of(const v1::Launch& launch) {
 // What the encoders rely on to stay inside the lists. They check the values themselves.
 void check_structure(const v1::TensorMap& map) {
   const int rank = map.extents_size();
-  require_of_plan(rank >= 1 && rank <= max_tensor_map_rank, "a tensor map's rank");
+  require_of_plan(rank >= 1 && rank <= kMaxTensorMapRank, "a tensor map's rank");
   require_of_plan(map.strides_bytes_size() == rank - 1 && map.element_strides_size() == rank,
                   "a tensor map's strides do not match its rank");
   require_of_plan(map.element_bytes() == 2 || map.element_bytes() == 4, "a tensor map's type");

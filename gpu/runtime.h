@@ -19,7 +19,7 @@ struct alignas(128) EncodedTensorMap {
   std::array<std::byte, 128> bytes;
 };
 
-constexpr int max_tensor_map_rank = 5;
+constexpr int kMaxTensorMapRank = 5;
 
 class Runtime {
  public:

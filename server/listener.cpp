@@ -81,7 +81,7 @@ std::shared_ptr<grpc::ServerCredentials> server_credentials(const Address& addre
 }
 
 void set_limits(grpc::ServerBuilder& builder) {
-  builder.SetMaxReceiveMessageSize(rpc::max_request_bytes);
+  builder.SetMaxReceiveMessageSize(rpc::kMaxRequestBytes);
   builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxCalls));
   // With the default of two, concurrent calls would each start and end a thread.
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 16);
@@ -135,7 +135,7 @@ void Listener::stop() {
 
 std::shared_ptr<grpc::Channel> Listener::channel() const {
   grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(rpc::max_reply_bytes);
+  arguments.SetMaxReceiveMessageSize(rpc::kMaxReplyBytes);
   return server_->InProcessChannel(arguments);
 }
 

@@ -88,12 +88,12 @@ class Lookups {
   void require_room(const v1::Result& result) {
     constexpr size_t kFramingBytes = 8;
     reply_bytes_ += result.ByteSizeLong() + kFramingBytes;
-    if (reply_bytes_ <= rpc::max_reply_bytes) return;
+    if (reply_bytes_ <= rpc::kMaxReplyBytes) return;
     throw catalog::Refusal(
         v1::Failure::RESOURCE_EXHAUSTED,
         fmt::format("the reply is past the limit of {} MiB: ask for fewer problems, or "
                     "fetch code objects with GetBlob",
-                    rpc::max_reply_bytes >> 20));
+                    rpc::kMaxReplyBytes >> 20));
   }
 
   const Context& context_;

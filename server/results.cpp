@@ -16,10 +16,10 @@ void require_argument(bool holds, const char* otherwise) {
 }
 
 void require_batch_size(int problems) {
-  if (problems <= rpc::max_problems_per_call) return;
+  if (problems <= rpc::kMaxProblemsPerCall) return;
   throw catalog::Refusal(v1::Failure::INVALID_ARGUMENT,
                          fmt::format("problems: {} are past the limit of {} a call", problems,
-                                     rpc::max_problems_per_call));
+                                     rpc::kMaxProblemsPerCall));
 }
 
 Job job_for(const v1::Problem& problem, const catalog::Kind& kind, const v1::Target& target) {

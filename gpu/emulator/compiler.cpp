@@ -56,7 +56,7 @@ std::string entries_of(std::string_view source) {
   return entries;
 }
 
-constexpr int output_descriptor = 3;
+constexpr int kOutputDescriptor = 3;
 
 // Returns whether the command succeeded. It finds `output` as descriptor 3.
 bool run_command(std::vector<std::string> command, const MemoryFile& input, const MemoryFile& log,
@@ -71,7 +71,7 @@ bool run_command(std::vector<std::string> command, const MemoryFile& input, cons
   posix_spawn_file_actions_adddup2(&actions, input.descriptor(), STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, log.descriptor(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, log.descriptor(), STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output.descriptor(), output_descriptor);
+  posix_spawn_file_actions_adddup2(&actions, output.descriptor(), kOutputDescriptor);
   pid_t child = 0;
   const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
@@ -134,7 +134,7 @@ class HostCompiler : public Compiler {
                                        "-lm",
                                        "-lgcc",
                                        "-o",
-                                       fmt::format("/proc/self/fd/{}", output_descriptor)},
+                                       fmt::format("/proc/self/fd/{}", kOutputDescriptor)},
                                       input, log, output);
     return {.code_object = compiled ? output.contents() : "", .log = log.contents()};
   }

@@ -73,12 +73,12 @@ class SharedMemory {
 struct Fiber;
 using Waiters = std::vector<Fiber*>;
 
-constexpr int max_gather_bytes = 256;
-constexpr int named_barriers = 16;
+constexpr int kMaxGatherBytes = 256;
+constexpr int kNamedBarriers = 16;
 
 struct Wave {
   // Two, used in turn: a lane may write the next gather while another still reads the last.
-  alignas(64) std::array<std::array<char, 64 * max_gather_bytes>, 2> exchange;
+  alignas(64) std::array<std::array<char, 64 * kMaxGatherBytes>, 2> exchange;
   int turn = 0, lanes = 0, bytes = 0;
   Waiters waiting;
 
@@ -93,7 +93,7 @@ struct Block {
   Index index{};
   size_t live = 0;
   Waiters waiting;
-  std::array<Waiters, named_barriers> named;
+  std::array<Waiters, kNamedBarriers> named;
 };
 
 struct Fiber {
@@ -232,13 +232,13 @@ class Scheduler {
   void sync_cluster() { wait(cluster_waiting_, live_); }
 
   void barrier(int id, int threads) {
-    if (id < 0 || id >= named_barriers) fail("a named barrier's id is not in 0 to 15");
+    if (id < 0 || id >= kNamedBarriers) fail("a named barrier's id is not in 0 to 15");
     wait(current_->block->named[id], threads);
   }
 
   const char* wave_gather(const void* mine, int bytes) {
     Wave& wave = *current_->wave;
-    if (bytes < 0 || bytes > max_gather_bytes) fail("a lane may gather 256 bytes at most");
+    if (bytes < 0 || bytes > kMaxGatherBytes) fail("a lane may gather 256 bytes at most");
     if (!wave.waiting.empty() && wave.bytes != bytes) fail("a wave's lanes have diverged");
     wave.bytes = bytes;
     char* exchange = wave.exchange[wave.turn].data();

@@ -4,16 +4,16 @@
 namespace hone::gpu::nvidia {
 namespace {
 
-constexpr const char* not_built = "Hone was built without the CUDA toolkit (12 or later)";
+constexpr const char* kNotBuilt = "Hone was built without the CUDA toolkit (12 or later)";
 
 }  // namespace
 
-std::vector<DeviceInfo> devices() { throw Unavailable(not_built); }
+std::vector<DeviceInfo> devices() { throw Unavailable(kNotBuilt); }
 
-std::shared_ptr<Runtime> open_runtime(int /*ordinal*/) { throw Unavailable(not_built); }
+std::shared_ptr<Runtime> open_runtime(int /*ordinal*/) { throw Unavailable(kNotBuilt); }
 
 std::unique_ptr<Compiler> open_compiler(const std::string& /*architecture*/) {
-  throw Unavailable(not_built);
+  throw Unavailable(kNotBuilt);
 }
 
 }  // namespace hone::gpu::nvidia

@@ -127,8 +127,8 @@ CUlaunchConfig configure(const LaunchShape& shape, bool dependent, CUstream stre
 
 // The launcher has checked that no list is longer than this.
 template <class To, class List>
-std::array<To, max_tensor_map_rank> as_array(const List& list) {
-  std::array<To, max_tensor_map_rank> values{};
+std::array<To, kMaxTensorMapRank> as_array(const List& list) {
+  std::array<To, kMaxTensorMapRank> values{};
   std::copy(list.begin(), list.end(), values.begin());
   return values;
 }

@@ -57,7 +57,7 @@ std::filesystem::path default_database() {
 std::shared_ptr<grpc::Channel> connect(const std::string& address, const Credentials& credentials) {
   keep_grpc_running();
   grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(max_reply_bytes);
+  arguments.SetMaxReceiveMessageSize(kMaxReplyBytes);
   // A restarted daemon is usually back within a second; gRPC's own backoff grows to two minutes.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);

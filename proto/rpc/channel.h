@@ -12,9 +12,9 @@ class Channel;
 namespace hone::rpc {
 
 // The most that one call may carry. A client with more problems makes several calls.
-inline constexpr int max_problems_per_call = 10'000;
-inline constexpr int max_request_bytes = 16 << 20;
-inline constexpr int max_reply_bytes = 256 << 20;
+inline constexpr int kMaxProblemsPerCall = 10'000;
+inline constexpr int kMaxRequestBytes = 16 << 20;
+inline constexpr int kMaxReplyBytes = 256 << 20;
 
 // unix:$XDG_RUNTIME_DIR/hone.sock or, without that folder, a socket beside the default database.
 std::string default_address();

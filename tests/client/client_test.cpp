@@ -56,7 +56,7 @@ TEST_F(Daemon, ItsDatabaseServesTheSameRecordWithoutIt) {
 }
 
 TEST_F(Daemon, RequestsMayBeLargerThanOneCall) {
-  std::vector<v1::Problem> problems(rpc::max_problems_per_call + 2, product(-1));
+  std::vector<v1::Problem> problems(rpc::kMaxProblemsPerCall + 2, product(-1));
   problems.back().set_label("last");
   const std::vector<v1::Result> results = client->tune(problems, kind);
   EXPECT_EQ(results.back().label(), "last");

@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
   if (argc != 4) return 2;
   const std::string_view role = argv[3];
   if (role == "client") {
-    samples::await_daemon(argv[2]).tune(samples::tuning(0, rpc::max_problems_per_call));
+    samples::await_daemon(argv[2]).tune(samples::tuning(0, rpc::kMaxProblemsPerCall));
     return 0;
   }
   server::Options options{.database = argv[1], .listen = argv[2]};

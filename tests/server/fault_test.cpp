@@ -122,7 +122,7 @@ TEST_F(Fault, AClientKilledMidStreamTakesItsJobsWithIt) {
 
   // First come, first served: had the dead client's jobs stayed, its last would precede these.
   EXPECT_THAT(client.tune(tuning(20'000, 9)), testing::Each(has_status(Result::TUNED)));
-  EXPECT_EQ(client.lookup(lookup_of(rpc::max_problems_per_call - 1)).status(), Result::MISS);
+  EXPECT_EQ(client.lookup(lookup_of(rpc::kMaxProblemsPerCall - 1)).status(), Result::MISS);
   expect_clean_stop();
 }
 

@@ -99,12 +99,12 @@ TEST_F(Lookup, RefusesCallsPastTheLimits) {
   start();
   Client client(rpc::connect(options.listen));
   v1::BatchLookupRequest batch;
-  while (batch.problems_size() <= rpc::max_problems_per_call) batch.add_problems();
+  while (batch.problems_size() <= rpc::kMaxProblemsPerCall) batch.add_problems();
   client.lookup(batch);
   EXPECT_THAT(client.status, refused_with(grpc::INVALID_ARGUMENT, "limit of 10000"));
 
   v1::LookupRequest request = lookup_of(0);
-  request.mutable_problem()->mutable_label()->resize(rpc::max_request_bytes, 'x');
+  request.mutable_problem()->mutable_label()->resize(rpc::kMaxRequestBytes, 'x');
   client.lookup(request);
   EXPECT_EQ(client.status.error_code(), grpc::RESOURCE_EXHAUSTED);
 
