@@ -46,6 +46,7 @@ Session::Session(const ServiceOptions& options, Need need) {
   }
   server_ = start_server(options, need);
   client_ = client::connect(server_->channel(), "this process");
+  if (options.device != "auto") return;
   const v1::ListDevicesResponse listed = devices();
   for (const auto& kind : listed.kinds()) {
     if (kind.count() > 0) notice_if_emulated(options.device, kind.device());
