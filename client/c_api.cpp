@@ -34,13 +34,6 @@ int guarded(const Work& work) noexcept {
   }
 }
 
-template <class Message>
-Message from_json(const char* json) {
-  Message message;
-  parse_json(json, message);
-  return message;
-}
-
 using hone::to_json;
 
 std::string to_json(const gpu::DeviceInfo& device) {

@@ -1,7 +1,6 @@
 // Fits the cost model's weights to measured times, and prints kernels/cost_weights.h:
 //   hone tune FILE... --json --all-candidates | fit_cost_model > weights.h
 #include <fmt/format.h>
-#include <google/protobuf/util/json_util.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "kernels/family.h"
+#include "proto/json.h"
 
 namespace {
 
@@ -27,19 +27,11 @@ struct Sample {
 // One family's candidates for one problem.
 using Group = std::vector<Sample>;
 
-template <class Message>
-Message parsed(const nlohmann::json& json) {
-  Message message;
-  if (!google::protobuf::util::JsonStringToMessage(json.dump(), &message).ok()) {
-    throw std::invalid_argument("not a " + message.GetTypeName() + ": " + json.dump());
-  }
-  return message;
-}
-
 void add_row(const nlohmann::json& row, std::map<std::string, std::vector<Group>>& families) {
   if (!row.contains("candidates")) return;
-  const auto problem = parsed<hone::v1::Problem>(row.at("problem"));
-  const hone::kernels::Task task(problem, parsed<hone::v1::Device>(row.at("device")));
+  const auto problem = hone::from_json<hone::v1::Problem>(row.at("problem").dump());
+  const auto device = hone::from_json<hone::v1::Device>(row.at("device").dump());
+  const hone::kernels::Task task(problem, device);
   std::map<std::string, Group> groups;
   for (const auto& candidate : row.at("candidates")) {
     const auto* family = hone::kernels::find_family(candidate.at("family").get<std::string>());
