@@ -16,8 +16,8 @@ class Kinds {
   // Counts one device of this machine. Until then there are only the database's kinds.
   void add_local(const v1::Device& device, const std::string& compiler);
 
-  // The machine's, then those that are only in the database. Only these have their
-  // `name` and `records`.
+  // The machine's, then those that are only in the database. No other call fills in `name`
+  // and `records`.
   [[nodiscard]] v1::ListDevicesResponse all(db::Reader& reader) const;
 
   // The machine's kinds that fit the target or, if none does, the database's. Throws Refusal for a

@@ -30,8 +30,7 @@ class Session {
   // From --for and --all-warm.
   [[nodiscard]] const v1::Target& target() const { return target_; }
 
-  // Both add the problems to `request`. A result's index is
-  // its place in `entries`.
+  // Both add the problems to `request`. A result's index is its place in `entries`.
   void tune(v1::TuneRequest request, std::span<const formats::Entry> entries,
             const std::function<void(const v1::Result&)>& on_result,
             const std::function<void(const v1::Progress&)>& on_progress);
