@@ -8,7 +8,6 @@
 #include <array>
 #include <csignal>
 #include <cstdlib>
-#include <fstream>
 #include <sstream>
 #include <thread>
 #include <utility>
@@ -38,16 +37,12 @@ std::vector<std::string> Ended::column(const char* name) const {
 }
 
 Program::Program() {
-  std::string pattern = std::filesystem::temp_directory_path() / "hone-cli-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("no temporary folder");
-  folder_ = pattern;
   write("g.jsonl", kGemm);
   write("h.jsonl", kOtherGemm);
 }
 
 Program::~Program() {
   if (daemon_ != 0) stop_daemon();
-  std::filesystem::remove_all(folder_);
 }
 
 pid_t Program::spawn(const std::string& command) const {
@@ -84,13 +79,11 @@ int Program::stop_daemon() {
 }
 
 void Program::write(const std::string& name, const std::string& bytes) const {
-  std::ofstream(folder_ / name, std::ios::binary) << bytes;
+  samples::write_file(folder_ / name, bytes);
 }
 
 std::string Program::read(const std::string& name) const {
-  std::ostringstream bytes;
-  bytes << std::ifstream(folder_ / name, std::ios::binary).rdbuf();
-  return bytes.str();
+  return samples::read_file(folder_ / name);
 }
 
 }  // namespace hone::cli

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "tests/db/samples.h"
+
 namespace hone::cli {
 
 using nlohmann::json;
@@ -53,7 +55,8 @@ class Program : public testing::Test {
   void write(const std::string& name, const std::string& bytes) const;
   [[nodiscard]] std::string read(const std::string& name) const;
 
-  std::filesystem::path folder_;
+  samples::Folder temporary_;
+  std::filesystem::path folder_ = temporary_.path();
 
  private:
   [[nodiscard]] pid_t spawn(const std::string& command) const;

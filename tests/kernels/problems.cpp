@@ -1,10 +1,9 @@
 #include "tests/kernels/problems.h"
 
-#include <google/protobuf/util/json_util.h>
-
 #include <cstdlib>
 #include <fstream>
 
+#include "proto/json.h"
 #include "proto/problem.h"
 
 namespace hone::test {
@@ -112,11 +111,7 @@ void draw_epilogue(Dice& dice, v1::Problem& problem) {
 }  // namespace
 
 v1::Problem problem_from(const std::string& json) {
-  v1::Problem problem;
-  if (!google::protobuf::util::JsonStringToMessage(json, &problem).ok()) {
-    throw std::invalid_argument(json);
-  }
-  return canonical(problem);
+  return canonical(from_json<v1::Problem>(json));
 }
 
 std::vector<v1::Problem> problems_in(const std::string& path) {
