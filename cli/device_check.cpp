@@ -1,7 +1,6 @@
 // `devices --check`: one kernel of each family, from source to timing.
 #include <fmt/format.h>
 
-#include <set>
 #include <sstream>
 
 #include "cli/output.h"
@@ -13,17 +12,6 @@
 
 namespace hone::cli {
 namespace {
-
-std::vector<kernels::Choice> first_of_each_family(const v1::Problem& problem,
-                                                  const v1::Device& device) {
-  std::vector<kernels::Choice> choices = kernels::candidates(problem, device);
-  std::set<std::string> seen;
-  std::vector<kernels::Choice> firsts;
-  for (kernels::Choice& choice : choices) {
-    if (seen.insert(choice.family).second) firsts.push_back(std::move(choice));
-  }
-  return firsts;
-}
 
 std::vector<formats::Entry> check_problems() {
   std::istringstream text{std::string(embedded_files().at("cli/check.jsonl"))};
@@ -75,8 +63,8 @@ int check_device(tuner::Tuner& local, const v1::Device& device, bool json) {
 }  // namespace
 
 int check_command(const CommonOptions& common) {
-  tuner::Tuner local(
-      {.device = common.service.device_or_gpu(), .space = {.candidates = first_of_each_family}});
+  tuner::Tuner local({.device = common.service.device_or_gpu(),
+                      .space = {.candidates = kernels::first_of_each_family}});
   std::set<std::string> kinds;
   int failures = 0;
   for (const v1::Device& device : local.devices()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 #include <stdexcept>
 
 #include "kernels/family.h"
@@ -61,6 +62,15 @@ std::vector<Choice> candidates(const v1::Problem& problem, const v1::Device& dev
   std::stable_sort(all.begin(), all.end(), sooner);
   drop_hopeless(all);
   return all;
+}
+
+std::vector<Choice> first_of_each_family(const v1::Problem& problem, const v1::Device& device) {
+  std::set<std::string> seen;
+  std::vector<Choice> firsts;
+  for (Choice& choice : candidates(problem, device)) {
+    if (seen.insert(choice.family).second) firsts.push_back(std::move(choice));
+  }
+  return firsts;
 }
 
 v1::Plan plan(const v1::Problem& problem, const v1::Device& device, const Choice& choice) {

@@ -23,6 +23,9 @@ struct Choice {
 // first few dozen still meets every kind of kernel that might win.
 std::vector<Choice> candidates(const v1::Problem& problem, const v1::Device& device);
 
+// Each family's best guess, in the order of `candidates`.
+std::vector<Choice> first_of_each_family(const v1::Problem& problem, const v1::Device& device);
+
 // Source, launches and workspace for one of `candidates`; no code object and no digests. A problem
 // with an empty output gets a plan with no source and no launches.
 v1::Plan plan(const v1::Problem& problem, const v1::Device& device, const Choice& choice);

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <set>
+#include <map>
 
 #include "bench/tuner/workload.h"
 #include "db/store.h"
@@ -32,9 +32,8 @@ class Sampler {
   }
 
   void launch_first_of_each_family(const v1::Problem& problem) {
-    std::set<std::string> seen;
-    for (const kernels::Choice& choice : kernels::candidates(problem, kind())) {
-      if (!seen.insert(choice.family).second || !admit(choice.family)) continue;
+    for (const kernels::Choice& choice : kernels::first_of_each_family(problem, kind())) {
+      if (!admit(choice.family)) continue;
       v1::Plan plan = kernels::plan(problem, kind(), choice);
       const gpu::Compiled compiled = gpu::open_compiler(kind())->compile(plan.source());
       if (!compiled.ok()) throw std::runtime_error(compiled.log);

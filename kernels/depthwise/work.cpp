@@ -45,11 +45,9 @@ struct Tally : Kernel {
                                  copies * (2 + halo_vector * bytes / 2.0));
       work.l2_bytes += halo_elements() * bytes;
       work.registers += static_cast<int>(std::min(held, 64.0));
-
       return;
     }
     const double own = static_cast<double>(rows(1)) * k.tile_w * static_cast<double>(s.stride_w);
-
     work.instructions += loads * (2 + std::max(1, in_vector * bytes / 4) / 2.0);
     work.l1_cycles += waves * loads * lines(k.tile_w * s.stride_w, bytes);
     work.l2_bytes += own * threads() * k.tile_c * bytes * sector_waste(bytes);
@@ -67,7 +65,6 @@ struct Tally : Kernel {
       work.l1_cycles += waves * (3 * moved + mine / 2);
       work.registers += static_cast<int>(std::min(mine, 32.0) +
                                          moved / std::min(weight_vector(), 4 / task.in_bytes));
-
       return;
     }
     const double loads = mine / weight_vector();

@@ -22,7 +22,6 @@ constexpr auto kKnobs = std::to_array<Knob<K>>({{"swap", &K::swap},
                                                 {"splits", &K::splits},
                                                 {"join", &K::join},
                                                 {"resident", &K::resident},
-
                                                 {"release", &K::release}});
 
 constexpr int kGroupThreads = 128;

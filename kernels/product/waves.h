@@ -21,7 +21,6 @@ inline constexpr auto kWaveKnobs =
                                        {"splits", &ProductKnobs::splits},
                                        {"join", &ProductKnobs::join},
                                        {"depth", &ProductKnobs::depth},
-
                                        {"release", &ProductKnobs::release}});
 
 // One side of a wave's part.

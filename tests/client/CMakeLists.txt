@@ -1,5 +1,5 @@
-hone_test(client SOURCES client_test.cpp kernel_test.cpp LINK hone_client_static hone_server
-          hone_worker_main)
+hone_test(client SOURCES client_test.cpp kernel_test.cpp LINK hone_client_static hone_samples
+          hone_server hone_worker_main)
 
 add_test(NAME ClientPackage COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh
                                     ${PROJECT_BINARY_DIR} $<TARGET_FILE:hone>)

@@ -1,9 +1,9 @@
 #include "client/client.h"
 
 #include <google/protobuf/util/message_differencer.h>
-#include <unistd.h>
 
 #include "server/server.h"
+#include "tests/db/samples.h"
 #include "tests/gpu/fixture.h"
 
 namespace hone::client {
@@ -20,22 +20,11 @@ v1::Problem product(int n) {
 
 class Daemon : public testing::Test {
  protected:
-  Daemon() {
-    std::filesystem::create_directories(folder);
-    server.emplace(server::Options{.database = folder / "hone.db",
-                                   .device = "cpu",
-                                   .listen = "unix:" + (folder / "s").string()});
-    client = connect(server->address());
-  }
-  ~Daemon() override {
-    server.reset();
-    std::filesystem::remove_all(folder);
-  }
-
-  std::filesystem::path folder = testing::TempDir() + "hone-client-" + std::to_string(getpid());
+  samples::Folder folder;
   v1::Device kind = gpu::emulated_device().kind;
-  std::optional<server::Server> server;
-  std::unique_ptr<Client> client;
+  std::optional<server::Server> server{server::Options{
+      .database = folder / "hone.db", .device = "cpu", .listen = "unix:" + folder / "s"}};
+  std::unique_ptr<Client> client = connect(server->address());
 };
 
 TEST_F(Daemon, ItsDatabaseServesTheSameRecordWithoutIt) {

@@ -7,27 +7,13 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
-#include <sstream>
 #include <stdexcept>
 #include <utility>
 
-#include "tests/db/samples.h"
+#include "tests/tuner/processes.h"
 
 namespace hone::samples {
 namespace {
-
-struct ProcessState {
-  char letter = 'X';
-  pid_t parent = 0;
-};
-
-ProcessState state_of(const std::string& process) {
-  const std::string line = read_file("/proc/" + process + "/stat");
-  ProcessState state;
-  std::istringstream(line.substr(line.rfind(')') + 1)) >> state.letter >> state.parent;
-  return state;
-}
 
 pid_t spawn(std::vector<std::string> command, const std::string& log) {
   std::vector<char*> words(command.size() + 1);
@@ -68,19 +54,7 @@ Child::End Child::stop(int signal) {
 }
 
 std::vector<pid_t> Child::children() const {
-  std::vector<pid_t> found;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    const std::string name = entry.path().filename();
-    if (pid_ > 0 && std::isdigit(name[0]) != 0 && state_of(name).parent == pid_) {
-      found.push_back(std::stoi(name));
-    }
-  }
-  return found;
-}
-
-bool is_running(pid_t process) {
-  const char letter = state_of(std::to_string(process)).letter;
-  return letter != 'X' && letter != 'Z';
+  return pid_ > 0 ? test::children_of(pid_) : std::vector<pid_t>();
 }
 
 }  // namespace hone::samples

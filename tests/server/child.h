@@ -33,6 +33,4 @@ class Child {
   pid_t pid_;
 };
 
-bool is_running(pid_t process);
-
 }  // namespace hone::samples

@@ -9,6 +9,7 @@
 #include "proto/rpc/channel.h"
 #include "tests/server/child.h"
 #include "tests/server/fixture.h"
+#include "tests/tuner/processes.h"
 
 namespace hone::samples {
 namespace {
@@ -36,7 +37,7 @@ struct Fault : testing::Test {
   void expect_clean_stop() {
     const auto workers = daemon->children();
     EXPECT_EQ(daemon->stop(SIGTERM).code, 0) << read_file(log);
-    EXPECT_THAT(workers, testing::Each(testing::ResultOf(is_running, false)));
+    EXPECT_THAT(workers, testing::Each(testing::ResultOf(test::is_running, false)));
     EXPECT_THAT(db::Store(database, db::Access::read).read().check(), testing::IsEmpty());
   }
 
@@ -161,7 +162,8 @@ TEST_F(Fault, NoWorkerOutlivesAKilledDaemon) {
   // Even one that cannot notice anything.
   kill(workers[0], SIGSTOP);
   daemon->stop(SIGKILL);
-  for (const pid_t worker : workers) EXPECT_TRUE(eventually([&] { return !is_running(worker); }));
+  for (const pid_t worker : workers)
+    EXPECT_TRUE(eventually([&] { return !test::is_running(worker); }));
 }
 
 }  // namespace

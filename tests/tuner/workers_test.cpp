@@ -9,6 +9,7 @@
 
 #include "gpu/compiler.h"
 #include "gpu/devices.h"
+#include "tests/tuner/processes.h"
 #include "tests/tuner/toy.h"
 #include "tuner/runner/gpu_lock.h"
 #include "tuner/runner/workbench.h"
@@ -21,28 +22,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct ProcessStatus {
-  // 0 for a process that is gone.
-  char state = 0;
-  pid_t parent = 0;
-};
-
-ProcessStatus status_of(pid_t pid) {
-  std::string line;
-  std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/stat"), line);
-  ProcessStatus status;
-  std::istringstream(line.substr(line.rfind(')') + 1)) >> status.state >> status.parent;
-  return status;
-}
-
-std::vector<pid_t> own_workers() {
-  std::vector<pid_t> pids;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    const pid_t pid = std::atoi(entry.path().filename().c_str());
-    if (pid > 0 && status_of(pid).parent == getpid()) pids.push_back(pid);
-  }
-  return pids;
-}
+std::vector<pid_t> own_workers() { return children_of(getpid()); }
 
 tuner::wire::Task compile_task(const std::string& source) {
   tuner::wire::Task task;
