@@ -1,5 +1,5 @@
 # Only the vendors' headers are needed here: their libraries are loaded at run time.
-find_package(Boost REQUIRED COMPONENTS context)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
 find_path(HONE_HIP_INCLUDE hip/hip_runtime_api.h HINTS ENV ROCM_PATH /opt/rocm
           PATH_SUFFIXES include REQUIRED)
 find_path(HONE_COMGR_INCLUDE amd_comgr.h HINTS ENV ROCM_PATH /opt/rocm

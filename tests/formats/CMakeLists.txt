@@ -1,6 +1,5 @@
-find_package(ONNX REQUIRED)
 hone_test(formats SOURCES json_test.cpp log_test.cpp migraphx_test.cpp npy_test.cpp onnx_test.cpp
-                          rewrite_test.cpp LINK hone_formats onnx)
+                          rewrite_test.cpp LINK hone_formats hone_onnx)
 
 # Built only by name: `cmake --build build --target read_log_benchmark`.
 add_executable(read_log_benchmark EXCLUDE_FROM_ALL read_log_benchmark.cpp)
