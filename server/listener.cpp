@@ -104,11 +104,11 @@ Listener::Listener(std::string address, const Security& security) : address_(std
 Listener::~Listener() = default;
 
 void Listener::start(grpc::Service& service) {
-  grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   set_limits(builder);
   builder.RegisterService(&service);
+  builder.RegisterService(&health_);
   int port = 0;
   if (credentials_) builder.AddListeningPort(address_, credentials_, &port);
 
@@ -123,10 +123,7 @@ void Listener::start(grpc::Service& service) {
                     address_));
   }
   if (credentials_ && !claim_) address_ = fmt::format("{}:{}", Address(address_).host, port);
-  server_->GetHealthCheckService()->SetServingStatus("hone.v1.Autotuner", true);
 }
-
-void Listener::announce_stop() { server_->GetHealthCheckService()->Shutdown(); }
 
 void Listener::stop() {
   server_->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(2));

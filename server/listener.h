@@ -6,12 +6,12 @@
 #include <string>
 
 #include "server/address.h"
+#include "server/health.h"
 #include "server/server.h"
 
 namespace grpc {
 class Server;
 class ServerCredentials;
-class Service;
 }  // namespace grpc
 
 namespace hone::server {
@@ -25,7 +25,7 @@ class Listener {
 
   void start(grpc::Service& service);
   // Health checks answer NOT_SERVING from here on.
-  void announce_stop();
+  void announce_stop() { health_.announce_stop(); }
   // Gives open calls a moment to end, then cancels them.
   void stop();
 
@@ -36,6 +36,7 @@ class Listener {
   std::string address_;
   std::shared_ptr<grpc::ServerCredentials> credentials_;
   std::optional<SocketClaim> claim_;
+  Health health_;
   std::unique_ptr<grpc::Server> server_;
 };
 

@@ -28,8 +28,7 @@ Gone gone_of(grpc::ServerContext* call) {
 }
 
 // Not gRPC's callback API, though that is a few microseconds quicker: after an idle second its
-// threads sleep for 100 ms, and every call that arrives meanwhile waits. A completion queue of our
-// own is no quicker, since either way most of a call's time goes to waking threads.
+// threads sleep for 100 ms, and every call that arrives meanwhile waits.
 class Autotuner final : public v1::Autotuner::Service {
  public:
   explicit Autotuner(const Context& context) : context_(context) {}

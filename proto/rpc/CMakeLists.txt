@@ -1,14 +1,21 @@
-# The service, apart from hone_proto so that only those who speak gRPC link it.
+# The services, apart from hone_proto so that only those who speak gRPC link them.
 pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
+find_path(HONE_GRPC_PROTO grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
 
-set(stem ${generated}/hone/v1/service)
-add_custom_command(
-  OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.grpc.pb.cc ${stem}.grpc.pb.h
-  COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR}/proto --cpp_out ${generated} --grpc_out
-          ${generated} --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} hone/v1/service.proto
-  DEPENDS ../hone/v1/service.proto)
-set_source_files_properties(${stem}.pb.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# hone_service(NAME FOLDER FILE) makes the library hone_NAME of FOLDER/FILE.proto.
+function(hone_service name folder file)
+  set(stem ${generated}/${file})
+  add_custom_command(
+    OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.grpc.pb.cc ${stem}.grpc.pb.h
+    COMMAND protobuf::protoc -I ${folder} --cpp_out ${generated} --grpc_out ${generated}
+            --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} ${file}.proto
+    DEPENDS ${folder}/${file}.proto)
+  set_source_files_properties(${stem}.pb.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  hone_library(${name} SOURCES ${stem}.pb.cc ${stem}.grpc.pb.cc LINK hone_proto PkgConfig::GRPC)
+endfunction()
 
-hone_library(rpc SOURCES channel.cpp ${stem}.pb.cc ${stem}.grpc.pb.cc LINK hone_proto
-             PkgConfig::GRPC)
+hone_service(rpc ${PROJECT_SOURCE_DIR}/proto hone/v1/service)
+target_sources(hone_rpc PRIVATE channel.cpp)
+
+hone_service(health ${HONE_GRPC_PROTO} grpc/health/v1/health)

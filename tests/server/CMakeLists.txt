@@ -1,4 +1,4 @@
-hone_library(test_client SOURCES child.cpp client.cpp LINK hone_rpc hone_samples)
+hone_library(test_client SOURCES child.cpp client.cpp LINK hone_health hone_rpc hone_samples)
 hone_library(quick_backend SOURCES quick_backend.cpp LINK hone_server hone_test_client)
 hone_test(server SOURCES listener_test.cpp lookup_test.cpp queue_test.cpp LINK hone_quick_backend)
 

@@ -1,8 +1,6 @@
 #include "tests/server/client.h"
 
-#include <google/protobuf/wrappers.pb.h>
 #include <grpcpp/channel.h>
-#include <grpcpp/impl/codegen/client_unary_call.h>
 
 #include <algorithm>
 #include <thread>
@@ -67,8 +65,8 @@ std::vector<v1::Result> TuneStream::rest() {
   return results;
 }
 
-Client::Client(std::shared_ptr<grpc::Channel> channel)
-    : channel_(std::move(channel)), stub_(v1::Autotuner::NewStub(channel_)) {}
+Client::Client(const std::shared_ptr<grpc::Channel>& channel)
+    : stub_(v1::Autotuner::NewStub(channel)), health_(grpc::health::v1::Health::NewStub(channel)) {}
 
 v1::Result Client::lookup(const v1::LookupRequest& request) {
   return call(&v1::Autotuner::Stub::Lookup, request);
@@ -90,16 +88,10 @@ TuneStream Client::start(const v1::TuneRequest& request, std::chrono::millisecon
 }
 
 bool Client::serving() {
-  // gRPC ships no stub for its health service. This is the call that one would make, with messages
-  // that are the same on the wire.
-  static const grpc::internal::RpcMethod check("/grpc.health.v1.Health/Check",
-                                               grpc::internal::RpcMethod::NORMAL_RPC);
-  constexpr int kServing = 1;
   grpc::ClientContext context;
-  google::protobuf::Int32Value reply;
-  status = grpc::internal::BlockingUnaryCall(channel_.get(), check, &context,
-                                             google::protobuf::StringValue(), &reply);
-  return status.ok() && reply.value() == kServing;
+  grpc::health::v1::HealthCheckResponse reply;
+  status = health_->Check(&context, {}, &reply);
+  return status.ok() && reply.status() == grpc::health::v1::HealthCheckResponse::SERVING;
 }
 
 bool eventually(const std::function<bool()>& holds) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 
+#include "grpc/health/v1/health.grpc.pb.h"
 #include "hone/v1/service.grpc.pb.h"
 
 namespace hone::samples {
@@ -41,7 +42,7 @@ class TuneStream {
 // Each call leaves its outcome in `status`.
 class Client {
  public:
-  explicit Client(std::shared_ptr<grpc::Channel> channel);
+  explicit Client(const std::shared_ptr<grpc::Channel>& channel);
 
   template <typename Request, typename Reply>
   Reply call(grpc::Status (v1::Autotuner::Stub::*method)(grpc::ClientContext*, const Request&,
@@ -65,8 +66,8 @@ class Client {
   grpc::Status status;
 
  private:
-  std::shared_ptr<grpc::Channel> channel_;
   std::unique_ptr<v1::Autotuner::Stub> stub_;
+  std::unique_ptr<grpc::health::v1::Health::Stub> health_;
 };
 
 // Polls for up to a minute.

@@ -4,6 +4,9 @@
 #include <spdlog/sinks/ostream_sink.h>
 #include <spdlog/spdlog.h>
 
+#include <array>
+#include <thread>
+
 #include "proto/rpc/channel.h"
 #include "server/listener.h"
 #include "tests/server/child.h"
@@ -136,6 +139,32 @@ TEST_F(Listening, AClientCaAdmitsOnlyItsCertificates) {
   expect_no_start("do not belong together");
 }
 
+TEST_F(Listening, HealthIsKnownByNameAndCanBeWatchedUntilTheStop) {
+  using Response = grpc::health::v1::HealthCheckResponse;
+  options.listen = "unix:" + folder / "hone.sock";
+  start();
+  const auto health = grpc::health::v1::Health::NewStub(rpc::connect(options.listen));
+  grpc::health::v1::HealthCheckRequest ours, other;
+  ours.set_service("hone.v1.Autotuner");
+  other.set_service("hone.v1.Other");
+  Response reply;
+  std::array<grpc::ClientContext, 4> calls;
+  EXPECT_TRUE(health->Check(&calls.at(0), ours, &reply).ok());
+  EXPECT_EQ(reply.status(), Response::SERVING);
+  EXPECT_EQ(health->Check(&calls.at(1), other, &reply).error_code(), grpc::NOT_FOUND);
+
+  const auto unknown = health->Watch(&calls.at(2), other);
+  const auto watch = health->Watch(&calls.at(3), ours);
+  ASSERT_TRUE(unknown->Read(&reply));
+  EXPECT_EQ(reply.status(), Response::SERVICE_UNKNOWN);
+  ASSERT_TRUE(watch->Read(&reply));
+  EXPECT_EQ(reply.status(), Response::SERVING);
+  const std::jthread stopping([&] { server.reset(); });
+  ASSERT_TRUE(watch->Read(&reply));
+  EXPECT_EQ(reply.status(), Response::NOT_SERVING);
+  EXPECT_FALSE(watch->Read(&reply));
+}
+
 TEST_F(Listening, ReflectionListsTheService) {
   start();
   google::protobuf::Empty list_services;
@@ -149,6 +178,7 @@ TEST_F(Listening, ReflectionListsTheService) {
                                                 list_services, &reply)
                   .ok());
   EXPECT_THAT(reply.SerializeAsString(), HasSubstr("hone.v1.Autotuner"));
+  EXPECT_THAT(reply.SerializeAsString(), HasSubstr("grpc.health.v1.Health"));
 }
 
 TEST_F(Listening, MetricsCountLookupsJobsAndCandidates) {
