@@ -13,8 +13,8 @@
 namespace hone::bench {
 namespace {
 
-// Which of the daemon's threads meets a call depends on the calls before it, so the three kinds are
-// timed both one by one in turn and in long runs.
+// How warm a call finds the caches and threads depends on the calls before it, so the three kinds
+// are timed both one by one in turn and in long runs.
 void time_single_lookups(samples::Client& client, int records, int run) {
   std::mt19937 random(run);
   const auto time_lookup = [&](bool with_code) {
