@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "proto/rpc/channel.h"
 #include "server/server.h"
 #include "tests/server/client.h"
 #include "tests/server/quick_backend.h"
@@ -26,13 +27,13 @@ inline auto refused_with(grpc::StatusCode code, const std::string& text) {
                         testing::Property(&grpc::Status::error_message, HasSubstr(text)));
 }
 
-// A server in this process, on a real database and a quick backend.
+// A server in this process, on a real socket and database, and a quick backend.
 struct ServerTest : testing::Test {
   // Stops the one before it.
   Client start() {
     server.reset();
     server.emplace(options);
-    return Client(server->channel());
+    return Client(rpc::connect(server->address()));
   }
 
   // As `hone db` does, beside the server.
@@ -49,8 +50,10 @@ struct ServerTest : testing::Test {
 
   Folder folder;
   std::shared_ptr<QuickBackend> backend = std::make_shared<QuickBackend>();
-  server::Options options{
-      .database = folder / "hone.db", .backend = backend, .drain = std::chrono::seconds(0)};
+  server::Options options{.database = folder / "hone.db",
+                          .backend = backend,
+                          .listen = "unix:" + folder / "hone.sock",
+                          .drain = std::chrono::seconds(0)};
   std::optional<server::Server> server;
 };
 

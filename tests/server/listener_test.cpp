@@ -141,7 +141,6 @@ TEST_F(Listening, AClientCaAdmitsOnlyItsCertificates) {
 
 TEST_F(Listening, HealthIsKnownByNameAndCanBeWatchedUntilTheStop) {
   using Response = grpc::health::v1::HealthCheckResponse;
-  options.listen = "unix:" + folder / "hone.sock";
   start();
   const auto health = grpc::health::v1::Health::NewStub(rpc::connect(options.listen));
   grpc::health::v1::HealthCheckRequest ours, other;
@@ -174,8 +173,8 @@ TEST_F(Listening, ReflectionListsTheService) {
       grpc::internal::RpcMethod::NORMAL_RPC);
   grpc::ClientContext context;
   google::protobuf::Empty reply;
-  EXPECT_TRUE(grpc::internal::BlockingUnaryCall(server->channel().get(), method, &context,
-                                                list_services, &reply)
+  EXPECT_TRUE(grpc::internal::BlockingUnaryCall(rpc::connect(options.listen).get(), method,
+                                                &context, list_services, &reply)
                   .ok());
   EXPECT_THAT(reply.SerializeAsString(), HasSubstr("hone.v1.Autotuner"));
   EXPECT_THAT(reply.SerializeAsString(), HasSubstr("grpc.health.v1.Health"));
@@ -199,6 +198,7 @@ TEST_F(Listening, MetricsCountLookupsJobsAndCandidates) {
         "hone_tuning_seconds_count 1"}) {
     EXPECT_THAT(read_file(folder / "page"), HasSubstr(line));
   }
+  options.listen.clear();
   options.metrics_listen = server->metrics_address();
   expect_no_start("cannot serve metrics");
 }

@@ -95,9 +95,7 @@ TEST_F(Lookup, RefusesEveryInvalidProblemAndAnswersTheRest) {
 }
 
 TEST_F(Lookup, RefusesCallsPastTheLimits) {
-  options.listen = "unix:" + folder / "hone.sock";
-  start();
-  Client client(rpc::connect(options.listen));
+  Client client = start();
   v1::BatchLookupRequest batch;
   while (batch.problems_size() <= rpc::kMaxProblemsPerCall) batch.add_problems();
   client.lookup(batch);
@@ -119,15 +117,14 @@ TEST_F(Lookup, WaitingGuessesHoldUpNoOtherLookup) {
                                                               v1::Record&) {
     if (request.effort == v1::BEST_GUESS) released.wait();
   };
-  options.listen = "unix:" + folder / "hone.sock";
-  start().tune(tuning(0));
+  Client client = start();
+  client.tune(tuning(0));
   std::vector<std::future<Result>> guesses;
   for (int index = 1; index <= kGuesses; ++index) {
     guesses.push_back(std::async(std::launch::async, [this, index] {
       return Client(rpc::connect(options.listen)).lookup(lookup_of(index, v1::GUESS));
     }));
   }
-  Client client(rpc::connect(options.listen));
   EXPECT_TRUE(
       eventually([&] { return client.call(&Stub::ListMisses, {}).problems_size() == kGuesses; }));
   EXPECT_EQ(client.lookup(lookup_of(0)).status(), Result::CACHED);
@@ -180,6 +177,7 @@ TEST_F(Lookup, StaleRecordsAreServedAndRetunedUnlessPinned) {
     made.mutable_provenance()->set_kernels_digest("older");
   };
   start().tune(tuning(0));
+  server.reset();
   backend->finish = {};
   start().tune(tuning(1, 2));
   EXPECT_TRUE(start().lookup(lookup_of(0)).stale());
@@ -203,6 +201,7 @@ TEST_F(Lookup, AWithdrawnRevisionIsAMiss) {
     made.mutable_provenance()->set_family_revision(0);
   };
   start().tune(tuning(0, 2));
+  server.reset();
   backend->finish = {};
   Client client = start();
   pin(1);
@@ -260,10 +259,10 @@ TEST_F(Lookup, ADamagedFileIsRefusedAtStartAndLeftAlone) {
 }
 
 TEST_F(Lookup, ADamagedRecordIsNeverServed) {
-  Client client = start();
-  client.tune(tuning(0));
+  start().tune(tuning(0));
   db::Connection(options.database, db::Connection::Mode::write)
       .run("UPDATE records SET plan = replace(plan, 'input', 'outpu')");
+  Client client = start();
   client.lookup(lookup_of(0));
   EXPECT_THAT(client.status, refused_with(grpc::DATA_LOSS, "damaged"));
 }

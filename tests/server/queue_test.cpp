@@ -161,10 +161,8 @@ TEST_F(Queue, PassesOnTheRequestAndTheNeighboursWinners) {
 
 TEST_F(Queue, StoppingFinishesWhatRunsAndFailsWhatWaits) {
   options.drain = std::chrono::seconds(60);
-  options.listen = "unix:" + folder / "hone.sock";
   backend->hold(true);
-  start();
-  Client client = await_daemon(options.listen);
+  Client client = start();
   TuneStream stream = client.start(tuning(0, 2));
   stream.next_progress();
   ASSERT_TRUE(began(1));
