@@ -29,7 +29,6 @@ grpc::Status Health::Watch(grpc::ServerContext* call, const Request* request,
 }
 
 Health::Response::ServingStatus Health::status_of(const Request& request) const {
-  // No name means the whole server.
   if (!request.service().empty() && request.service() != v1::Autotuner::service_full_name()) {
     return Response::SERVICE_UNKNOWN;
   }

@@ -1,10 +1,10 @@
 # The services, apart from hone_proto so that only those who speak gRPC link them.
 pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
-find_path(HONE_GRPC_PROTO grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
 
-# hone_service(NAME FOLDER FILE) makes the library hone_NAME of FOLDER/FILE.proto.
-function(hone_service name folder file)
+# hone_service(NAME FILE) makes the library hone_NAME of proto/FILE.proto.
+function(hone_service name file)
+  set(folder ${PROJECT_SOURCE_DIR}/proto)
   set(stem ${generated}/${file})
   add_custom_command(
     OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.grpc.pb.cc ${stem}.grpc.pb.h
@@ -15,7 +15,7 @@ function(hone_service name folder file)
   hone_library(${name} SOURCES ${stem}.pb.cc ${stem}.grpc.pb.cc LINK hone_proto PkgConfig::GRPC)
 endfunction()
 
-hone_service(rpc ${PROJECT_SOURCE_DIR}/proto hone/v1/service)
+hone_service(rpc hone/v1/service)
 target_sources(hone_rpc PRIVATE channel.cpp)
 
-hone_service(health ${HONE_GRPC_PROTO} grpc/health/v1/health)
+hone_service(health grpc/health/v1/health)
