@@ -1,6 +1,7 @@
 // `devices --check`: one kernel of each family, from source to timing.
 #include <fmt/format.h>
 
+#include <set>
 #include <sstream>
 
 #include "cli/output.h"

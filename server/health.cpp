@@ -1,9 +1,9 @@
 #include "server/health.h"
 
-#include <chrono>
 #include <thread>
 
 #include "hone/v1/service.grpc.pb.h"
+#include "server/results.h"
 
 namespace hone::server {
 
@@ -23,7 +23,7 @@ grpc::Status Health::Watch(grpc::ServerContext* call, const Request* request,
       sent.set_status(status);
       stream->Write(sent);
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    std::this_thread::sleep_for(kPollInterval);
   }
   return grpc::Status::CANCELLED;
 }

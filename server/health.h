@@ -1,7 +1,7 @@
 // grpc.health.v1.Health, on the threads that serve every other call.
 //
 // gRPC's own service brings a second pool of threads. Those come to read most requests, and each
-// lookup then waits for one more thread to wake. They also sleep for 100 ms after an idle second.
+// lookup then waits for one more thread to wake.
 #pragma once
 
 #include <atomic>

@@ -259,9 +259,17 @@ TEST_F(Lookup, ADamagedFileIsRefusedAtStartAndLeftAlone) {
 }
 
 TEST_F(Lookup, ADamagedRecordIsNeverServed) {
-  start().tune(tuning(0));
+  Client running = start();
+  const std::string sound = running.tune(tuning(0)).at(0).record().SerializeAsString();
   db::Connection(options.database, db::Connection::Mode::write)
       .run("UPDATE records SET plan = replace(plan, 'input', 'outpu')");
+  // It may have copied the record into memory before the damage.
+  if (const Result found = running.lookup(lookup_of(0)); running.status.ok()) {
+    EXPECT_TRUE(found.record().SerializeAsString() == sound);
+  } else {
+    EXPECT_THAT(running.status, refused_with(grpc::DATA_LOSS, "damaged"));
+  }
+
   Client client = start();
   client.lookup(lookup_of(0));
   EXPECT_THAT(client.status, refused_with(grpc::DATA_LOSS, "damaged"));
